@@ -1,0 +1,1 @@
+"""Snippets in front of Elasticsearch and OpenSearch."""

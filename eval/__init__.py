@@ -1,0 +1,1 @@
+"""Measures, comparisons, experiments and benchmarks."""

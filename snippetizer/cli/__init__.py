@@ -1,0 +1,1 @@
+"""The `snippetizer` command."""

@@ -1,0 +1,1 @@
+"""Runs a model folder on ONNX Runtime, without torch."""
