@@ -1,0 +1,1 @@
+"""Turns stories, rewrites and headlines into the dataset folders that training reads."""
