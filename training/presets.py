@@ -1,0 +1,67 @@
+"""The named architectures. A preset's module is imported only when it is used."""
+
+import dataclasses
+import importlib
+import json
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from snippetizer.errors import SnippetizerError
+
+if TYPE_CHECKING:
+    from .plan import Plan
+
+_LARGE = {"layers": 4, "size": 400, "batch_size": 400, "sentences": 1}
+
+# A module has a dataclass `Settings`, and `plan(settings, data: Path, init: Path | None) -> Plan`.
+PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": (".rewriter.preset", {}),
+    "paper": (".papers.summarizer_preset", {}),
+    **{
+        f"headline-{name}{suffix}": (".papers.headliner_preset", {"encoder": encoder, "decoder": decoder, **size})
+        for suffix, size in (("", {}), ("-large", _LARGE))
+        for name, encoder, decoder in (("gru", "gru", "gru"), ("qrnn", "qrnn", "qrnn"), ("hybrid", "qrnn", "gru"))
+    },
+}
+
+
+def settings_for(preset: str, overrides: Mapping[str, str]) -> Any:
+    """The preset's settings, with some replaced by values as they are typed on a command line."""
+    module, values = PRESETS[preset]
+    settings = importlib.import_module(module, __package__).Settings
+    types = typing.get_type_hints(settings)
+    for name in overrides.keys() - types.keys():
+        raise SnippetizerError(f"Preset '{preset}' has no setting '{name}'. It has: {', '.join(types)}.")
+    typed = {name: _parse(name, text, types[name]) for name, text in overrides.items()}
+    return settings(**values | typed)
+
+
+def plan_for(preset: str, settings: Any, data: Path, init: Path | None) -> "Plan":
+    plan: Plan = importlib.import_module(PRESETS[preset][0], __package__).plan(settings, data, init)
+    return plan
+
+
+def describe(preset: str, settings: Any) -> str:
+    return json.dumps({"preset": preset, **dataclasses.asdict(settings)}, default=str)
+
+
+def _parse(name: str, text: str, kind: Any) -> Any:
+    choices = typing.get_args(kind)
+    if typing.get_origin(kind) is typing.Literal:
+        if text not in choices:
+            raise SnippetizerError(f"Setting '{name}' is one of {', '.join(choices)}, not '{text}'.")
+        return text
+    if type(None) in choices:
+        return None if text == "none" else _parse(name, text, choices[0])
+    if kind is bool:
+        return _parse(name, text.lower(), typing.Literal["true", "false"]) == "true"
+    try:
+        value = kind(text)
+    except ValueError:
+        wanted = "a whole number" if kind is int else "a number"
+        raise SnippetizerError(f"Setting '{name}' is {wanted}, not '{text}'.") from None
+    if kind in (int, float) and not 0 <= value < float("inf"):
+        raise SnippetizerError(f"Setting '{name}' is zero or more, not '{text}'.")
+    return value
