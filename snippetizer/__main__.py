@@ -1,0 +1,6 @@
+"""`python -m snippetizer`."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    main()

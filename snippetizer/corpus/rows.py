@@ -1,0 +1,144 @@
+"""What commands want from records: documents, pairs of a query and a text, and queries."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ..errors import SnippetizerError
+from . import limits
+from .files import Paths
+from .formats import TEXT_FIELDS, read_records
+from .record import Reading, Record
+
+T = TypeVar("T")
+
+ID_FIELDS = ("_id", "id", "doc_id", "docid")
+TITLE_FIELDS = ("title", "headline")
+QUERY_FIELDS = ("query", "question")
+REFERENCE_FIELDS = ("references", "reference", "summary")
+ANSWER_FIELDS = ("answers", "answer")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One document of a corpus. `origin` is the absolute path of the file that held it."""
+
+    id: str
+    title: str | None
+    text: str
+    origin: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A query and a text. Pairs that share a document share `doc`, and `id` is a number if the file's is."""
+
+    id: str | int
+    doc: str
+    query: str
+    text: str
+    title: str | None = None
+    references: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()
+
+
+def read_documents(
+    paths: Paths, reading: Reading | None = None, *, text_field: str | None = None, id_field: str | None = None
+) -> Iterator[Entry]:
+    """The documents under `paths`. One without an id gets a hash of its title and text."""
+
+    def entry(record: Record) -> Entry:
+        # A file of prose has no fields for the user to name.
+        whole_file = record.line is None
+        text = document_text(record, None if whole_file else text_field)
+        title = _title(record)
+        if id_field and not whole_file:
+            key = record.require(id_field).strip()
+            if not key:
+                raise record.error(f"the field '{id_field}' is empty")
+        else:
+            key = record.text(*ID_FIELDS).strip() or _digest(f"{title or ''}\n{text}")
+        return Entry(key, title, text, record.origin)
+
+    reading = reading or Reading()
+    columns = [text_field] if text_field else TEXT_FIELDS
+    return _convert(read_records(paths, reading, columns=columns), entry, reading, "documents", paths)
+
+
+def read_pairs(path: str | os.PathLike[str], reading: Reading | None = None) -> Iterator[Pair]:
+    """The rows of a file of pairs. One without an id gets its position, counted from 1."""
+    position = 0
+
+    def pair(record: Record) -> Pair:
+        nonlocal position
+        position += 1
+        query, text = _query(record), document_text(record)
+        return Pair(
+            id=_row_id(record, position),
+            doc=record.text("doc") or _digest(text),
+            query=query,
+            text=text,
+            title=_title(record),
+            references=tuple(record.texts(*REFERENCE_FIELDS)),
+            answers=tuple(record.texts(*ANSWER_FIELDS)),
+        )
+
+    reading = reading or Reading()
+    return _convert(read_records([path], reading, columns=QUERY_FIELDS + TEXT_FIELDS), pair, reading, "pairs", [path])
+
+
+def document_text(record: Record, field: str | None = None) -> str:
+    """The named field, or the one obvious field of text."""
+    found = record.find([field] if field else TEXT_FIELDS)
+    if len(found) != 1:
+        cause = f"no field '{field}'" if field else "no obvious field of text"
+        if found:
+            cause = f"the text could be {' or '.join(map(repr, found))}"
+        raise record.error(f"{cause}. {record.describe_fields()} Choose one with --text-field.")
+    text = record.text(*found)
+    if len(text) > limits.MAX_DOCUMENT_CHARS:
+        raise record.error(f"the text is over the limit of {limits.MAX_DOCUMENT_CHARS:,} characters")
+    return text
+
+
+def query_fault(query: str) -> str | None:
+    """Why a query cannot be used, if it cannot."""
+    if not query.strip():
+        return "the query is empty"
+    if len(query) > limits.MAX_QUERY_CHARS:
+        return f"the query is over the limit of {limits.MAX_QUERY_CHARS:,} characters"
+    return None
+
+
+def _query(record: Record) -> str:
+    query = record.require(next(iter(record.find(QUERY_FIELDS)), "query"))
+    if fault := query_fault(query):
+        raise record.error(fault)
+    return query.strip()
+
+
+def _title(record: Record) -> str | None:
+    return " ".join(record.text(*TITLE_FIELDS).split()) or None
+
+
+def _row_id(record: Record, position: int) -> str | int:
+    given = record.get(*ID_FIELDS)
+    return given if type(given) is int else record.text(*ID_FIELDS).strip() or position
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def _convert(
+    records: Iterable[Record], convert: Callable[[Record], T], reading: Reading, kind: str, paths: Paths
+) -> Iterator[T]:
+    empty = True
+    for record in records:
+        with reading.rejecting():
+            yield convert(record)
+            empty = False
+    if empty:
+        raise SnippetizerError(f"No {kind} found in {', '.join(map(str, paths))}.")
