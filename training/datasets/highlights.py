@@ -1,0 +1,49 @@
+"""Picks the summaries that a pointer could write from one sentence. The others would teach it to invent."""
+
+import re
+from collections.abc import Iterator
+
+from snippetizer.read import Page
+
+from .rows import Rewrite, Story
+
+_WORD = re.compile(r"\w+")
+_FUNCTION_WORDS = frozenset(
+    _WORD.findall(
+        "a an the is are was were be been has have had will can do does did and or but of in on at to for from by with"
+        " as that who which it its they their he his she her this there says said s"
+    )
+)
+_NEWS_FLAG = re.compile(r"^new\s*:\s*", re.IGNORECASE)
+_ENDED = re.compile(r"""[.!?]["'”’)]*$""")
+
+
+def copied_highlights(story: Story) -> Iterator[Rewrite]:
+    """A rewrite for each summary whose content words are all in one sentence, with the first query that it holds."""
+    page = Page(story.text, "text")
+    blocks = [(block.span(), block[0].lower()) for block in re.finditer(".+", page.text)]
+
+    def sentence_with(words: set[str]) -> str | None:
+        # Splitting is the slow part, and few blocks need it.
+        for (start, end), block in blocks:
+            if all(word in block for word in words):
+                for sentence in page.after(start):
+                    if sentence.start >= end:
+                        break
+                    if words <= content_words(page.words(sentence)):
+                        return page.words(sentence)
+        return None
+
+    done = set()
+    for query in story.queries:
+        for reference in query.references:
+            snippet = _NEWS_FLAG.sub("", reference.text)
+            if snippet in done or not (words := content_words(snippet)):
+                continue
+            if source := sentence_with(words | content_words(query.text)):
+                done.add(snippet)
+                yield Rewrite(query.text, source, snippet if _ENDED.search(snippet) else f"{snippet}.", "highlight")
+
+
+def content_words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower())) - _FUNCTION_WORDS
