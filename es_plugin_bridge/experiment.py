@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import math
 import os
+import re
 import uuid
 from bisect import bisect_right
 from collections import Counter
@@ -64,6 +65,8 @@ class Experiment:
         _check("experiment", table, _SETTINGS, required=("name", "arms", "log"))
         self.name: str = table["name"]
         self.user_header: str = table.get("user_header", "X-Snippetizer-User").lower()
+        if not re.fullmatch(r"[a-z0-9_-]+", self.user_header):
+            raise SnippetizerError(f"experiment.user_header: {self.user_header!r} is not a header's name")
         self._arms = [_arm(name, given) for name, given in table["arms"].items()]
         if len(self._arms) < 2:
             raise SnippetizerError("experiment.arms needs two arms or more, such as { engine = 50, auto = 50 }")
