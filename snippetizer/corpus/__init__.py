@@ -1,9 +1,9 @@
 """The readers that every command shares: paths become files, files records, and records documents or pairs."""
 
 from .files import read_files
-from .formats import TEXT_FIELDS, read_records
+from .formats import TEXT_FIELDS, parse_source, read_records
 from .record import BadInputError, Reading, Record
-from .rows import Entry, Pair, document_text, query_fault, read_documents, read_pairs
+from .rows import Entry, Pair, Query, document_text, query_fault, read_documents, read_pairs, read_queries
 from .source import Source
 
 __all__ = [
@@ -11,13 +11,16 @@ __all__ = [
     "BadInputError",
     "Entry",
     "Pair",
+    "Query",
     "Reading",
     "Record",
     "Source",
     "document_text",
+    "parse_source",
     "query_fault",
     "read_documents",
     "read_files",
     "read_pairs",
+    "read_queries",
     "read_records",
 ]

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from . import limits
 from .files import Paths
 from .formats import TEXT_FIELDS, read_records
 from .record import Reading, Record
+from .source import Source
 
 T = TypeVar("T")
 
@@ -42,6 +43,14 @@ class Pair:
     title: str | None = None
     references: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """One row of a file of queries."""
+
+    id: str | int
+    text: str
 
 
 def read_documents(
@@ -89,6 +98,27 @@ def read_pairs(path: str | os.PathLike[str], reading: Reading | None = None) -> 
     return _convert(read_records([path], reading, columns=QUERY_FIELDS + TEXT_FIELDS), pair, reading, "pairs", [path])
 
 
+def read_queries(path: str | os.PathLike[str], reading: Reading | None = None) -> Iterator[Query]:
+    """The lines of a text file, or the `query` of each record. One without an id gets its position."""
+    position = 0
+
+    def query(record: Record) -> Query:
+        nonlocal position
+        position += 1
+        return Query(_row_id(record, position), _query(record, (*QUERY_FIELDS, "text")))
+
+    reading = reading or Reading()
+    records = read_records([path], reading, columns=(*QUERY_FIELDS, "text"), parsers={".txt": _query_lines})
+    return _convert(records, query, reading, "queries", [path])
+
+
+def _query_lines(source: Source, columns: Collection[str]) -> Iterator[Record]:
+    for number, line in source.lines():
+        with source.reading.rejecting():
+            if source.check(line, number).strip():
+                yield source.record({"query": line}, number)
+
+
 def document_text(record: Record, field: str | None = None) -> str:
     """The named field, or the one obvious field of text."""
     found = record.find([field] if field else TEXT_FIELDS)
@@ -112,8 +142,8 @@ def query_fault(query: str) -> str | None:
     return None
 
 
-def _query(record: Record) -> str:
-    query = record.require(next(iter(record.find(QUERY_FIELDS)), "query"))
+def _query(record: Record, fields: Sequence[str] = QUERY_FIELDS) -> str:
+    query = record.require(next(iter(record.find(fields)), "query"))
     if fault := query_fault(query):
         raise record.error(fault)
     return query.strip()
