@@ -12,7 +12,13 @@ from ..errors import SnippetizerError
 from .output import terminal_safe
 
 # Named here, not in entry points, because reading those would take a good part of a search's time.
-_OWN_COMMANDS: dict[str, str] = {}
+_OWN_COMMANDS = {
+    "drop": ".index",
+    "index": ".index",
+    "indexes": ".index",
+    "search": ".search",
+    "snippet": ".snippet",
+}
 _PLUGIN_GROUP = "snippetizer.commands"
 
 

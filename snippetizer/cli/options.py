@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..errors import SnippetizerError
 from ..index import Connection, SearchIndex
+from ..limits import query_fault
 from ..snippet import METHODS, Method
 from .output import note
 
@@ -44,6 +46,12 @@ class SnippetSettings:
         if "model" in chosen or chosen["device"] != "cpu":
             snippetizer.load()
         return snippetizer
+
+
+def checked_query(query: str) -> str:
+    if fault := query_fault(query):
+        raise SnippetizerError(f"{fault[0].upper()}{fault[1:]}.")
+    return query
 
 
 def _bundle(argument: str, make: Callable[..., Any], **options: Decorator) -> Decorator:
@@ -173,6 +181,16 @@ store_options = _bundle(
 index_option = click.option(
     "--index", "index_name", default=DEFAULT_INDEX, show_default=True, metavar="NAME", help="The index's name."
 )
+field_option = click.option("--field", default="text", show_default=True, metavar="F", help="The field to search.")
+size_option = click.option(
+    "--size",
+    type=click.IntRange(1, 10_000),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="The most hits to return.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON Lines.")
 text_field_option = click.option("--text-field", metavar="F", help="The field that holds the text.")
 id_field_option = click.option("--id-field", metavar="F", help="The field that holds the id.")
 paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True), metavar="PATH...")

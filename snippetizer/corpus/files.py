@@ -16,8 +16,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
 
+from .. import limits
 from ..errors import SnippetizerError
-from . import limits
 from .record import BadInputError, Reading
 from .source import CHUNK_BYTES, Source
 

@@ -67,14 +67,6 @@ def page_text(html: str) -> tuple[str | None, str]:
     return (title and title.text().strip()) or _first_heading(blocks), _join(blocks)
 
 
-def fragment_text(html: str) -> tuple[str | None, str]:
-    """The opening heading and the text of markup that is all content."""
-    page = LexborHTMLParser(html)
-    _remove(page.css(_UNSEEN))
-    blocks = list(_blocks(page.body)) if page.body else []
-    return _first_heading(blocks), _join(blocks)
-
-
 def _content(body: LexborNode) -> LexborNode:
     """The one element that the page says is its content, else the body."""
     for selector in ("main, [role=main]", "article"):
@@ -124,6 +116,8 @@ def _blocks(root: LexborNode) -> Iterator[_Block]:
             text = node.text_content or ""
             block.pieces.append(text)
             block.linked += sum(map(str.isalnum, text)) if in_link else 0
+        elif tag == "code" and not in_link:
+            block.pieces.append(f"`{node.text()}`")
         elif tag == "pre":
             yield _Block("```", [node.text()])
         else:

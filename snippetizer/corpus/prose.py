@@ -1,7 +1,6 @@
 """Files that are one document each: text, Markdown, HTML and `.story`."""
 
 import re
-import textwrap
 from collections.abc import Collection, Iterator
 
 from .record import Record
@@ -9,8 +8,11 @@ from .source import Source
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n([\w-]+[ \t]*[:=].*?)\n\1[ \t]*$", re.DOTALL | re.MULTILINE)
 _FRONT_TITLE = re.compile(r"^title[ \t]*[:=](.*)", re.IGNORECASE | re.MULTILINE)
-# MkDocs indents the text of a note, which CommonMark would read as code.
-_ADMONITION = re.compile(r"^(?:!!!|\?\?\?\+?) .*\n((?:(?:    .*|\t.*| *)\n)*)", re.MULTILINE)
+# Comments, badges and logos may come first.
+_OPENING_HEADING = re.compile(
+    r"(?:\s*+(?:<|\[?!\[).*+\n)*+\s*+(?:#{1,6}[ \t]++(.+)|(.++)\n(?:=++|---++)[ \t]*+$)", re.M
+)
+_LINK_OR_STYLE = re.compile(r"\]\([^()]*\)|[\[`*]|(?<=\s)#+\s*$")
 _HIGHLIGHT = re.compile(r"^[ \t]*@highlight[ \t]*$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -26,17 +28,14 @@ def read_html(source: Source, columns: Collection[str]) -> Iterator[Record]:
 
 
 def read_markdown(source: Source, columns: Collection[str]) -> Iterator[Record]:
-    from markdown_it import MarkdownIt
-
-    from .page import fragment_text
-
-    markdown, title = source.text() + "\n", None
-    if front := _FRONT_MATTER.match(markdown):
-        markdown = markdown[front.end() :]
+    """The Markdown as it is, since the flow reads it. The title is the front matter's, or the opening heading."""
+    text, title = source.text(), None
+    if front := _FRONT_MATTER.match(text):
+        text = text[front.end() :].lstrip("\n")
         title = next((line.strip().strip("\"'") for line in _FRONT_TITLE.findall(front[2])), None)
-    markdown = _ADMONITION.sub(lambda note: f"\n{textwrap.dedent(note[1])}\n", markdown)
-    heading, text = fragment_text(MarkdownIt().enable("table").render(markdown))
-    yield source.record({"id": str(source.key), "title": title or heading, "text": text})
+    if not title and (heading := _OPENING_HEADING.match(text)):
+        title = _LINK_OR_STYLE.sub("", (heading[1] or heading[2])[:1000])
+    yield source.record({"id": str(source.key), "title": title, "text": text})
 
 
 def read_story(source: Source, columns: Collection[str]) -> Iterator[Record]:

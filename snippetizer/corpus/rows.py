@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from .. import limits
 from ..errors import SnippetizerError
-from . import limits
 from .files import Paths
 from .formats import TEXT_FIELDS, read_records
 from .record import Reading, Record
@@ -63,12 +63,7 @@ def read_documents(
         whole_file = record.line is None
         text = document_text(record, None if whole_file else text_field)
         title = _title(record)
-        if id_field and not whole_file:
-            key = record.require(id_field).strip()
-            if not key:
-                raise record.error(f"the field '{id_field}' is empty")
-        else:
-            key = record.text(*ID_FIELDS).strip() or _digest(f"{title or ''}\n{text}")
+        key = _id(record, None if whole_file else id_field) or _digest(f"{title or ''}\n{text}")
         return Entry(key, title, text, record.origin)
 
     reading = reading or Reading()
@@ -76,16 +71,22 @@ def read_documents(
     return _convert(read_records(paths, reading, columns=columns), entry, reading, "documents", paths)
 
 
-def read_pairs(path: str | os.PathLike[str], reading: Reading | None = None) -> Iterator[Pair]:
+def read_pairs(
+    path: str | os.PathLike[str],
+    reading: Reading | None = None,
+    *,
+    text_field: str | None = None,
+    id_field: str | None = None,
+) -> Iterator[Pair]:
     """The rows of a file of pairs. One without an id gets its position, counted from 1."""
     position = 0
 
     def pair(record: Record) -> Pair:
         nonlocal position
         position += 1
-        query, text = _query(record), document_text(record)
+        query, text = _query(record), document_text(record, text_field)
         return Pair(
-            id=_row_id(record, position),
+            id=_row_id(record, id_field, position),
             doc=record.text("doc") or _digest(text),
             query=query,
             text=text,
@@ -95,7 +96,8 @@ def read_pairs(path: str | os.PathLike[str], reading: Reading | None = None) -> 
         )
 
     reading = reading or Reading()
-    return _convert(read_records([path], reading, columns=QUERY_FIELDS + TEXT_FIELDS), pair, reading, "pairs", [path])
+    columns = [*QUERY_FIELDS, *([text_field] if text_field else TEXT_FIELDS)]
+    return _convert(read_records([path], reading, columns=columns), pair, reading, "pairs", [path])
 
 
 def read_queries(path: str | os.PathLike[str], reading: Reading | None = None) -> Iterator[Query]:
@@ -105,7 +107,7 @@ def read_queries(path: str | os.PathLike[str], reading: Reading | None = None) -
     def query(record: Record) -> Query:
         nonlocal position
         position += 1
-        return Query(_row_id(record, position), _query(record, (*QUERY_FIELDS, "text")))
+        return Query(_row_id(record, None, position), _query(record, (*QUERY_FIELDS, "text")))
 
     reading = reading or Reading()
     records = read_records([path], reading, columns=(*QUERY_FIELDS, "text"), parsers={".txt": _query_lines})
@@ -133,18 +135,9 @@ def document_text(record: Record, field: str | None = None) -> str:
     return text
 
 
-def query_fault(query: str) -> str | None:
-    """Why a query cannot be used, if it cannot."""
-    if not query.strip():
-        return "the query is empty"
-    if len(query) > limits.MAX_QUERY_CHARS:
-        return f"the query is over the limit of {limits.MAX_QUERY_CHARS:,} characters"
-    return None
-
-
 def _query(record: Record, fields: Sequence[str] = QUERY_FIELDS) -> str:
     query = record.require(next(iter(record.find(fields)), "query"))
-    if fault := query_fault(query):
+    if fault := limits.query_fault(query):
         raise record.error(fault)
     return query.strip()
 
@@ -153,9 +146,18 @@ def _title(record: Record) -> str | None:
     return " ".join(record.text(*TITLE_FIELDS).split()) or None
 
 
-def _row_id(record: Record, position: int) -> str | int:
-    given = record.get(*ID_FIELDS)
-    return given if type(given) is int else record.text(*ID_FIELDS).strip() or position
+def _id(record: Record, field: str | None) -> str:
+    """The named field, which must hold something, or whichever usual field does."""
+    if field is None:
+        return record.text(*ID_FIELDS).strip()
+    if key := record.require(field).strip():
+        return key
+    raise record.error(f"the field '{field}' is empty")
+
+
+def _row_id(record: Record, field: str | None, position: int) -> str | int:
+    given = record.get(field) if field else record.get(*ID_FIELDS)
+    return given if type(given) is int else _id(record, field) or position
 
 
 def _digest(text: str) -> str:

@@ -12,8 +12,8 @@ from typing import IO
 
 import webencodings
 
+from .. import limits
 from ..errors import SnippetizerError
-from . import limits
 from .record import BadInputError, Reading, Record
 
 CHUNK_BYTES = 1 << 16

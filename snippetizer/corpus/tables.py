@@ -4,8 +4,8 @@ import csv
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from .. import limits
 from ..errors import MissingExtraError
-from . import limits
 from .record import Record, field_key
 from .source import Source
 
