@@ -2,6 +2,8 @@
 
 from .document import Document, Span
 from .errors import SnippetizerError
+from .flow import Snippetizer
+from .headline import Headliner
 from .snippet import Snippet
 
-__all__ = ["Document", "Snippet", "SnippetizerError", "Span"]
+__all__ = ["Document", "Headliner", "Snippet", "Snippetizer", "SnippetizerError", "Span"]

@@ -5,6 +5,10 @@ class SnippetizerError(Exception):
     """Bad input, settings or files. The message names the cause, and commands print it without a traceback."""
 
 
+class ArgumentError(SnippetizerError, ValueError):
+    """An argument that a caller of the library got wrong."""
+
+
 class MissingExtraError(SnippetizerError):
     """A feature needs packages that a plain install leaves out."""
 

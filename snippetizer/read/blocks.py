@@ -1,0 +1,18 @@
+"""The form that every format is read into: one block a line, led by a control character that gives its kind."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """What a block is. The value leads its line; an item's is repeated once for each level of its list."""
+
+    PROSE = ""
+    HEADING = "\x01"
+    ITEM = "\x02"
+    ROW = "\x03"
+    CODE = "\x04"
+    ASIDE = "\x05"
+
+
+MARKERS = "".join(Kind)
+CELL_BREAK = " | "

@@ -1,0 +1,57 @@
+"""Where the sentences of one block end."""
+
+import re
+
+from sentencex import get_sentence_boundaries
+
+from ..traced import Range
+
+_TOKENISED_END = re.compile(r" [.!?](?: [.!?’”)]| ['\"](?= ['\"]|$))*+(?= |$)")
+_CODE = re.compile(r"`[^`]{1,300}+`")
+_STOPS = str.maketrans(".!?\"'()[]", "_________")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NAME_WITH_MARK = re.compile(r"[^\s.!?:\"“] (?:[A-Z]\w*)[!?]$|^(?:Yahoo|Jeopardy|Wham|Yum)!$")
+_ABBREVIATION = re.compile(
+    r"\b(?:approx|Capt|Col|Cpl|Det|Dr|[Ee]qs?|[Ff]igs?|Ft|Gen|Gov|Lt|Maj|Mr|Mrs|Ms|Mt|Pfc|Prof|[Rr]efs?|Reps?|Rev|Sens?|"
+    r"Sgt|Spc|Supt|e\.g|i\.e|vs?)\.$"
+)
+_INITIALS = re.compile(r"(?:\b[A-Z]|\b[ap]\.m|\b(?:Co|Corp|Inc|Jr|Ltd|No|Sr|St|etc))\.$")
+_OPENER = re.compile(
+    r"[\"“‘(]|(?:A|After|All|An|And|As|At|But|Do|For|He|Her|His|How|However|I|If|In|It|Its|No|On|Our|She|So|Some|That|"
+    r"The|Their|Then|There|These|They|This|Those|To|We|What|When|While|You)\b"
+)
+_LOWER_START = re.compile(r"[a-z]+\b(?![.(_])|[,;)]")
+
+
+def split(text: str) -> list[Range]:
+    """The sentences of a text with no line breaks, without the space round them."""
+    if not text.isascii():
+        text = _SURROGATE.sub("?", text)
+    if "`" in text:
+        text = _CODE.sub(lambda code: code[0].translate(_STOPS), text)
+    if " . " in text.replace(". . .", "") + " " or text.endswith(" ."):
+        ends = [match.end() for match in _TOKENISED_END.finditer(text)]
+    else:
+        ends = [boundary["end_index"] for boundary in get_sentence_boundaries("en", text)]
+        cased = not text.islower()
+        ends = [end for end in ends if not _is_false_end(text[max(end - 40, 0) : end], text[end : end + 20], cased)]
+    sentences, start = [], 0
+    for end in (*ends, len(text)):
+        piece = text[start:end]
+        if stripped := piece.strip():
+            first = end - len(piece.lstrip())
+            sentences.append((first, first + len(stripped)))
+        start = end
+    return sentences
+
+
+def _is_false_end(before: str, after: str, cased: bool) -> bool:
+    before, after = before.rstrip(), after.lstrip()
+    if not after or _OPENER.match(after):
+        return bool(after) and before.endswith(("e.g.", "i.e."))
+    if before.endswith("."):
+        if _ABBREVIATION.search(before[-8:]) or _INITIALS.search(before[-6:]):
+            return True
+        if before[-2:-1].isalnum():
+            return False
+    return bool(_NAME_WITH_MARK.search(before) or (cased and _LOWER_START.match(after)))

@@ -1,0 +1,173 @@
+"""Ranks a document's sentences for a query, by their words."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from operator import attrgetter
+
+from .language import fold
+from .query import Match, Query, Term
+from .read import Kind, Page, Sentence
+
+_MOST_SENTENCES = 40  # scored in one value, rarest terms first
+_SENTENCE_CHARS = 130
+_KIND_WEIGHTS = {Kind.PROSE: 1.0, Kind.ITEM: 1.0, Kind.ROW: 0.8, Kind.CODE: 0.4, Kind.ASIDE: 0.3, Kind.HEADING: 0.1}
+# What a term is worth, against its worth in the sentence itself, when it is only in the heading or the sentence before.
+_IN_HEADING, _IN_PREVIOUS = 0.6, 0.25
+_SPARE = 0.6
+_SIDE_BY_SIDE = 0.15
+_LEANING = 0.9
+_LEANS = ("He ", "She ", "It ", "They ", "This ", "That ", "These ", "Its ", "His ", "Her ", "Their ")
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A sentence that could be the snippet.
+
+    Attributes:
+        heading: The heading or question above it, when that has query words which the sentence lacks.
+        score: Its share of the best sentence's score.
+    """
+
+    value: int
+    sentence: Sentence
+    heading: Sentence | None = None
+    score: float = 1.0
+
+
+def first_query_sentence(query: Query, pages: Sequence[Page]) -> Choice | None:
+    """The paper's baseline: the first sentence that contains the query, else the first sentence."""
+    for value, page in enumerate(pages):
+        for sentence, _ in _containing(Term(query.words) if query.words else None, page):
+            return Choice(value, sentence)
+    return next((Choice(value, sentence) for value, page in enumerate(pages) for sentence in page.after()), None)
+
+
+def select(query: Query, pages: Sequence[Page], title: str | None) -> list[Choice]:
+    """The best sentences, best first: just one if it contains the whole query. None only if there is no text."""
+    title = _bare(title or "")
+    if not query.is_question:
+        for value, page in enumerate(pages):
+            for sentence, start in islice(_containing(query.whole, page), _MOST_SENTENCES):
+                if start >= sentence.content and _informs(page, sentence, title):
+                    return [Choice(value, sentence)]
+    found = [query.find(page.folded) for page in pages]
+    counts = Counter(match.term for matches in found for match in matches)
+    sentences = sum(len(page.text) for page in pages) / _SENTENCE_CHARS + 1
+    weights = {term: math.log(1 + sentences / n) * (_SPARE if term.spare else 1) for term, n in counts.items()}
+    scored = [
+        choice
+        for value, (page, matches) in enumerate(zip(pages, found, strict=True))
+        for choice in _Scorer(page, value, matches, weights, title).choices()
+    ]
+    if not scored:
+        return _opening(pages, title)
+    scored.sort(key=lambda choice: (-choice.score, choice.value, choice.sentence.start))
+    return [Choice(each.value, each.sentence, each.heading, each.score / scored[0].score) for each in scored]
+
+
+def _containing(term: Term | None, page: Page) -> Iterator[tuple[Sentence, int]]:
+    for where in term.find(page.folded.text, exact=True) if term else ():
+        start, end = page.folded.origins(*where)[0]
+        sentence = page.at(start)
+        if sentence and end <= sentence.end:
+            yield sentence, start
+
+
+def _opening(pages: Sequence[Page], title: str) -> list[Choice]:
+    """The first sentence that informs, else the best of what there is."""
+    first = (
+        Choice(value, sentence, score=_weight(page, sentence, title))
+        for value, page in enumerate(pages)
+        for sentence in page.after()
+    )
+    best = None
+    for choice in islice(first, _MOST_SENTENCES):
+        best = choice if not best or choice.score > best.score else best
+        if best.score == 1:
+            break
+    return [Choice(best.value, best.sentence)] if best else []
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, fold(text).text))
+
+
+def _is_title(words: str, title: str) -> bool:
+    return bool(title) and len(words) < 2 * len(title) + 10 and _bare(words) == title
+
+
+def _is_heading(page: Page, sentence: Sentence) -> bool:
+    """Whether a sentence only announces what follows it: a heading, a question, or a word or two."""
+    words = page.words(sentence)
+    if sentence.kind is not Kind.PROSE:
+        return sentence.kind is Kind.HEADING
+    return words.endswith(("?", "？")) or (len(words) < 30 and words.rstrip(" .").count(" ") < 2 and words.isascii())
+
+
+def _weight(page: Page, sentence: Sentence, title: str) -> float:
+    if _is_title(page.words(sentence), title):
+        return 0.01
+    return _KIND_WEIGHTS[Kind.HEADING if _is_heading(page, sentence) else sentence.kind]
+
+
+def _informs(page: Page, sentence: Sentence, title: str) -> bool:
+    return _weight(page, sentence, title) == 1
+
+
+class _Scorer:
+    """Scores the sentences of one value that have a match, or that stand under a heading with one."""
+
+    def __init__(self, page: Page, value: int, matches: list[Match], weights: dict[Term, float], title: str) -> None:
+        self._page, self._value, self._matches, self._weights, self._title = page, value, matches, weights, title
+
+    def choices(self) -> Iterator[Choice]:
+        sentences: dict[Sentence, Sentence | None] = {}
+        for match in sorted(self._matches, key=lambda match: -self._weights[match.term]):
+            if len(sentences) >= _MOST_SENTENCES:
+                break
+            sentence = self._page.at(match.start)
+            if not sentence or sentence in sentences or match.start < sentence.content:
+                continue
+            titled = _is_title(self._page.words(sentence), self._title)
+            below = self._below(sentence) if titled or _is_heading(self._page, sentence) else None
+            if below and not titled:
+                sentences[below] = sentence
+            elif below:
+                sentences.setdefault(below)
+            else:
+                sentences[sentence] = None
+        for sentence, heading in sentences.items():
+            yield self._score(sentence, heading)
+
+    def _below(self, heading: Sentence) -> Sentence | None:
+        """The first sentence under a heading that is not itself a heading or code."""
+        for sentence in islice(self._page.after(heading.end), 30):
+            if _informs(self._page, sentence, self._title):
+                return sentence
+            if sentence.kind is Kind.HEADING and heading.kind is not Kind.HEADING:
+                break
+        return None
+
+    def _within(self, start: int, end: int) -> list[Match]:
+        low, high = (bisect_left(self._matches, at, key=attrgetter("start")) for at in (start, end))
+        return self._matches[low:high]
+
+    def _score(self, sentence: Sentence, heading: Sentence | None) -> Choice:
+        page, weights = self._page, self._weights
+        own = self._within(sentence.content, sentence.end)
+        section = heading or page.heading(sentence)
+        above = self._within(section.start, section.end) if section else []
+        previous = self._within(max(sentence.start - _SENTENCE_CHARS, sentence.block), sentence.start)
+        shares = {match.term: _IN_PREVIOUS for match in previous}
+        shares |= {match.term: _IN_HEADING if heading else _IN_HEADING / 2 for match in above}
+        shares |= {match.term: 1.0 for match in own}
+        score = sum(weights[term] * share for term, share in shares.items()) + 0.001
+        pairs = {(one.term, two.term) for one, two in pairwise(own) if 0 < two.start - one.end <= 4}
+        score += _SIDE_BY_SIDE * sum(weights[one] + weights[two] for one, two in pairs if one != two)
+        score *= _weight(page, sentence, self._title) * (_LEANING if page.words(sentence).startswith(_LEANS) else 1)
+        adds = heading and any(shares[match.term] < 1 for match in above)
+        return Choice(self._value, sentence, heading if adds else None, score)
