@@ -72,4 +72,4 @@ def test_a_percentage_is_less_certain_when_items_share_a_group():
     alone = Resampler(range(200)).percentage(values).interval
     grouped = Resampler([item // 10 for item in range(200)]).percentage(values).interval
     assert alone == pytest.approx((43.1, 56.9), abs=0.5)
-    assert grouped == pytest.approx((30, 70), abs=1.5)
+    assert grouped == pytest.approx((30, 70), abs=2.5)

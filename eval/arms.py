@@ -1,0 +1,200 @@
+"""What can be scored: our methods and models, a file of outputs, a plain window, the engine's highlighter."""
+
+import html
+import re
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..cli.options import SnippetSettings
+from ..cli.output import progress
+from ..corpus import Entry, Reading, read_records
+from ..errors import SnippetizerError
+from ..flow import Snippetizer
+from ..index import SearchIndex
+from ..index.embedded import EmbeddedIndex
+from ..snippet import METHODS
+from .cases import Case, Output, Search
+
+PAGE = 10
+WINDOW_WORDS = 16
+WINDOW_WORDS_BEFORE = 3
+
+_MARK = re.compile("</?em>")
+
+Write = Callable[[Sequence[Case]], list[Output]]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """`write` takes cases that share a query, and gives an output for each."""
+
+    name: str
+    settings: str
+    write: Write
+
+
+@dataclass(frozen=True)
+class Run:
+    """An arm's output for every case, and all that is needed to make them again."""
+
+    name: str
+    signature: str
+    outputs: list[Output]
+
+
+def run(arm: Arm, cases: Sequence[Case]) -> Run:
+    """Write every snippet, a page at a time as a search would."""
+    pages = list(_pages(cases))
+    arm.write(pages[0])  # Loading is not part of the latency.
+    outputs = [output for page in progress(pages, "Snippets", len(pages)) for output in arm.write(page)]
+    models = sorted({f"model:{output.model}" for output in outputs if output.model})
+    return Run(arm.name, "|".join([arm.settings, *models]), outputs)
+
+
+def _pages(cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
+    for _, group in groupby(cases, lambda case: case.query):
+        hits = list(group)
+        yield from (hits[start : start + PAGE] for start in range(0, len(hits), PAGE))
+
+
+def _timed(write: Write) -> Write:
+    def timed(page: Sequence[Case]) -> list[Output]:
+        started = time.perf_counter()
+        outputs = write(page)
+        seconds = (time.perf_counter() - started) / len(page)
+        return [replace(output, seconds=seconds) for output in outputs]
+
+    return timed
+
+
+def first_query_sentence(case: Case) -> str:
+    """The paper's baseline."""
+    return Snippetizer(method="first-query-sentence").snippets(case.query, [case.document])[0].text
+
+
+def method_arm(name: str, settings: SnippetSettings) -> Arm:
+    snippetizer = settings.build(cache_bytes=0)
+
+    def write(page: Sequence[Case]) -> list[Output]:
+        snippets = snippetizer.snippets(page[0].query, [case.document for case in page])
+        return [
+            Output(made.text, made.method, made.model, made.fallback_reason, case.ranges(made.evidence))
+            for case, made in zip(page, snippets, strict=True)
+        ]
+
+    strictness = "" if settings.strictness is None else f"|strictness:{settings.strictness}"
+    return Arm(name, f"method:{settings.method}|max-chars:{settings.max_chars}{strictness}", _timed(write))
+
+
+def _window(case: Case) -> Output:
+    """Cutting alone raises ROUGE, so a model has to beat this control, which knows nothing of meaning."""
+    sentence = " ".join(first_query_sentence(case).split())
+    found = re.search(re.escape(" ".join(case.query.split())), sentence, re.IGNORECASE)
+    first = max(sentence.count(" ", 0, found.start() if found else 0) - WINDOW_WORDS_BEFORE, 0)
+    return Output(" ".join(sentence.split()[first : first + WINDOW_WORDS]), "window")
+
+
+def _file_arm(name: str, reading: Reading) -> Arm:
+    """Rows of `id` and `text`, as `snippet` writes them. The hits of several queries also need `query`."""
+    outputs: dict[tuple[str, str], Output] = {}
+    for record in read_records([name], reading, columns=("id", "text", "snippet")):
+        with reading.rejecting():
+            key = record.require("id").strip(), record.text("query").strip()
+            if key in outputs:
+                raise record.error(f"a second output for the id '{key[0]}'")
+            if isinstance(nested := record.get("snippet"), dict):
+                record = replace(record, fields=nested)
+            text = record.require("snippet" if record.find(["snippet"]) else "text")
+            outputs[key] = Output(
+                text, *(record.text(field) or None for field in ("method", "model", "fallback_reason"))
+            )
+
+    def find(case: Case) -> Output:
+        output = outputs.get((case.id, case.query)) or outputs.get((case.id, ""))
+        if output is None:
+            raise SnippetizerError(f"{name} has no output for the id '{case.id}' and the query '{case.query}'.")
+        return output
+
+    return Arm(name, f"file:{Path(name).name}", lambda page: list(map(find, page)))
+
+
+def _fragment(marked: str | None) -> Output:
+    return Output(" ".join(html.unescape(_MARK.sub("", marked or "")).split()), "engine")
+
+
+class Arms(ExitStack):
+    """Makes arms by name, and on exit removes the scratch index that the engine's highlighter needs for pairs.
+
+    Args:
+        search: Where the cases came from, unless they are pairs.
+        engine: The server that highlights pairs. Without one, the embedded index does.
+    """
+
+    def __init__(
+        self, settings: SnippetSettings, reading: Reading, search: Search | None, engine: SearchIndex | None
+    ) -> None:
+        super().__init__()
+        self._settings, self._reading, self._search, self._engine = settings, reading, search, engine
+
+    def named(self, name: str) -> Arm:
+        for method in METHODS:
+            if name == method:
+                return method_arm(name, replace(self._settings, method=method))
+        if name == "window":
+            return Arm(name, f"window:{WINDOW_WORDS}-words", _timed(lambda page: list(map(_window, page))))
+        if name == "engine":
+            kind = "server" if self._engine else "embedded"
+            write = self._searched(self._search) if self._search else self._indexed()
+            return Arm(name, f"engine:{kind}|fragment-size:{self._settings.max_chars}", write)
+        if Path(name).is_dir():
+            return method_arm(name, replace(self._settings, model=Path(name)))
+        if Path(name).exists():
+            return _file_arm(name, self._reading)
+        raise SnippetizerError(
+            f"Unknown arm '{name}'. Give {', '.join(METHODS)}, window, engine, a model folder or a file of outputs."
+        )
+
+    def _searched(self, search: Search) -> Write:
+        def write(page: Sequence[Case]) -> list[Output]:
+            hits = search.store.search(
+                search.index,
+                page[0].query,
+                field=search.field,
+                size=search.size,
+                fragment_chars=self._settings.max_chars,
+            )
+            fragments = {hit.id: hit.fragment for hit in hits}
+            if any(case.id not in fragments for case in page):
+                raise SnippetizerError(f"The hits for '{page[0].query}' changed during the run. Is the index in use?")
+            return [_fragment(fragments[case.id]) for case in page]
+
+        return _timed(write)
+
+    def _indexed(self) -> Write:
+        store = self._engine or self.enter_context(
+            closing(EmbeddedIndex(Path(self.enter_context(TemporaryDirectory()), "pairs.db")))
+        )
+        index = f"snippetizer-scratch-{uuid.uuid4().hex[:12]}"
+        held = None
+
+        @_timed
+        def search(page: Sequence[Case]) -> list[Output]:
+            hits = store.search(index, page[0].query, fragment_chars=self._settings.max_chars)
+            return [_fragment(hits[0].fragment if hits else None)]
+
+        def highlight(case: Case) -> Output:
+            nonlocal held
+            if held != case.text:  # The index holds one document at a time, so that is the only hit.
+                store.add(index, [Entry("only", None, case.text)])
+                if held is None:
+                    self.callback(store.drop, index)
+                held = case.text
+            return search([case])[0]
+
+        return lambda page: list(map(highlight, page))
