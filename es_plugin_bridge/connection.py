@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
+from urllib.parse import quote
 
 import orjson
 from elastic_transport import HttpHeaders, TlsError, TransportError, Urllib3HttpNode
@@ -42,6 +43,11 @@ def cause(error: Any) -> str:
         root = (error.get("root_cause") or [error])[0]
         error = root.get("reason") or root.get("type")
     return str(error).rstrip(".;") + "."
+
+
+def path_of(index: str) -> str:
+    """An index's name or pattern, as the start of a URL's path."""
+    return "/" + quote(index, safe="*,")
 
 
 def attempts() -> Iterator[None]:
@@ -90,7 +96,10 @@ class Engine:
 
     def call(self, method: str, path: str, body: dict[str, Any] | bytes | None = None) -> Any:
         """The parsed reply. Raises `RefusedError` unless it is a success."""
-        status, data = self.send(method, path, orjson.dumps(body) if isinstance(body, dict) else body)
+        return self.parse(*self.send(method, path, orjson.dumps(body) if isinstance(body, dict) else body))
+
+    def parse(self, status: int, data: bytes) -> Any:
+        """What `call` makes of a reply."""
         if status >= 300:
             raise RefusedError(status, data)
         try:
