@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,16 @@ from .plan import Batch, Stage
 
 # Batches are cut from sorted pools of this many: little padding, yet different neighbours in every epoch.
 POOL = 50
+
+Numbers = NDArray[np.int32]
+
+
+def padded(rows: Sequence[Sequence[int] | Numbers], fill: int = 0) -> torch.Tensor:
+    """Rows of whole numbers, filled on the right to the length of the longest."""
+    table = np.full((len(rows), max(map(len, rows))), fill, np.int64)
+    for place, row in enumerate(rows):
+        table[place, : len(row)] = row
+    return torch.from_numpy(table)
 
 
 def steps_in_epoch(stage: Stage[Any], processes: int) -> int:

@@ -8,6 +8,8 @@ from typing import Any, Generic, Literal, TypeVar
 
 from torch import Tensor, nn
 
+from snippetizer.errors import SnippetizerError
+
 Example = TypeVar("Example")
 Batch = dict[str, Tensor]
 
@@ -45,6 +47,10 @@ class Stage(Generic[Example]):
     clip_norm: float = 1.0
     fixed_batches: bool = False
     validations: int = 8
+
+    def __post_init__(self) -> None:
+        if self.batch_size < 1:
+            raise SnippetizerError("A batch needs at least one example.")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from snippetizer.errors import SnippetizerError
 if TYPE_CHECKING:
     from .plan import Plan
 
-_LARGE = {"layers": 4, "size": 400, "batch_size": 400, "sentences": 1}
+_LARGE = {"layers": 4, "size": 400, "batch_size": 400, "sentences": 1, "source_words": 50}
 
 # A module has a dataclass `Settings`, and `plan(settings, data: Path, init: Path | None) -> Plan`.
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -31,7 +31,8 @@ def settings_for(preset: str, overrides: Mapping[str, str]) -> Any:
     """The preset's settings, with some replaced by values as they are typed on a command line."""
     module, values = PRESETS[preset]
     settings = importlib.import_module(module, __package__).Settings
-    types = typing.get_type_hints(settings)
+    hints = typing.get_type_hints(settings)
+    types = {field.name: hints[field.name] for field in dataclasses.fields(settings)}
     for name in overrides.keys() - types.keys():
         raise SnippetizerError(f"Preset '{preset}' has no setting '{name}'. It has: {', '.join(types)}.")
     typed = {name: _parse(name, text, types[name]) for name, text in overrides.items()}

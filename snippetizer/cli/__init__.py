@@ -14,6 +14,7 @@ from .output import terminal_safe
 # Named here, not in entry points, because reading those would take a good part of a search's time.
 _OWN_COMMANDS = {
     "drop": ".index",
+    "headline": ".headline",
     "index": ".index",
     "indexes": ".index",
     "search": ".search",
