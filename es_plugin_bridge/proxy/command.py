@@ -1,0 +1,52 @@
+"""`snippetizer serve`."""
+
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from snippetizer.cli.options import SnippetSettings, snippet_options
+
+from ..settings import Settings, load_settings
+
+_DEFAULTS = Settings()
+
+
+def _option(*names: str, help: str, **more: Any) -> Any:
+    """The default is the settings', so that a flag left out does not hide the file's value."""
+    default = getattr(_DEFAULTS, names[0].removeprefix("--").replace("-", "_"), None)
+    return click.option(
+        *names, help=f"{help} [default: {default}]" if default and not isinstance(default, tuple) else help, **more
+    )
+
+
+@click.command(context_settings={"auto_envvar_prefix": "SNIPPETIZER"})
+@_option("--url", metavar="URL", help="The Elasticsearch or OpenSearch server.")
+@_option("--ca-file", metavar="FILE", help="The certificate authority that signed the engine's certificate.")
+@_option("--field", multiple=True, metavar="F", help="A field that may be snippeted. Repeatable. [default: text]")
+@_option("--settings", "file", envvar="SNIPPETIZER_SETTINGS", metavar="FILE", help="A TOML file of settings.")
+@snippet_options
+@click.option("--escape/--no-escape", default=None, help="Escape &, < and > in highlights. [default: escape]")
+@_option("--rewrite-tags", nargs=2, metavar="OPEN CLOSE", help="Put round a highlight that the model rewrote.")
+@_option("--deadline", type=float, metavar="SECONDS", help="After this long, hits get the fallback.")
+@_option("--host", metavar="ADDRESS", help="Where to listen.")
+@_option("--port", type=int, metavar="N", help="The port to listen on.")
+@_option("--workers", type=int, metavar="N", help="Processes, each with its own model.")
+@_option("--threads", type=int, metavar="N", help="The model's threads in each worker.")
+@_option("--tls-cert", metavar="FILE", help="Serve HTTPS with this certificate.")
+@_option("--tls-key", metavar="FILE", help="Its key.")
+@click.pass_context
+def serve(
+    context: click.Context, file: str | None, field: tuple[str, ...], settings: SnippetSettings, **given: Any
+) -> None:
+    """Run a proxy that puts snippets into an engine's searches.
+
+    Each flag is also a variable, such as SNIPPETIZER_MAX_CHARS, and a key of the settings file, such as max_chars.
+    A flag wins over the variable, and the variable over the file.
+    """
+    from .server import run
+
+    for name, value in vars(settings).items():
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            given[name] = value
+    run(load_settings(file, fields=field or None, **given))
