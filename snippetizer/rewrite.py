@@ -1,0 +1,160 @@
+"""Rewrite: the trained model shortens a sentence for a query, and says how far it trusts each draft."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from .errors import SnippetizerError
+from .runtime.beam import Hypothesis, State, beam_search
+from .runtime.folder import BUNDLED, TOKENIZER, ModelFolder, open_folder
+from .runtime.graph import Array, Graph
+from .runtime.inputs import MAX_WORDS, Reader, Reading, edit_layout, encoder_inputs, padded
+from .runtime.words import END, FIRST_WORD, START, render, split_words
+
+ARCHITECTURE = "rewriter"
+VERDICTS = ("good", "unhelpful", "broken", "misleading")
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """One way to shorten a sentence.
+
+    Attributes:
+        sources: The `[start, end)` span in the sentence of each run of copied words, in the draft's order.
+        trust: From 0 to 1, how sure the learnt check is that the draft is whole and true.
+    """
+
+    text: str
+    sources: tuple[tuple[int, int], ...]
+    trust: float
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    """A sentence after the one encoder pass that serves for selecting, writing and checking.
+
+    Attributes:
+        relevance: The log-odds that the sentence answers the query.
+        complete: False if the sentence is empty or too long to be read whole. It then gets no draft.
+        memory: `[symbols, size]`, what the decoder points at.
+        syntax: `[words, size]` and `heads` `[words, words]`: what the checker knows of each word, and what it depends on.
+    """
+
+    sentence: str
+    limit: int
+    relevance: float
+    complete: bool
+    reading: Reading
+    memory: Array
+    syntax: Array
+    heads: Array
+
+
+class Writer:
+    """A `rewriter` model folder, loaded. Safe to call from several threads."""
+
+    def __init__(self, folder: ModelFolder, *, threads: int = 1, device: str = "cpu") -> None:
+        if folder.architecture != ARCHITECTURE:
+            raise SnippetizerError(f"{folder.path} holds a '{folder.preset}' model, which does not write snippets.")
+        self.id = folder.id
+        try:
+            self.strictness = float(folder.settings["strictness"])
+            self._width, self._drafts = int(folder.settings["beam"]), int(folder.settings["drafts"])
+            self._reader = Reader(Tokenizer.from_file(str(folder.path / TOKENIZER)))
+        except Exception as error:  # `tokenizers` raises nothing narrower
+            raise folder.damaged(f"its settings or tokenizer cannot be read: {error}") from None
+        self._encoder, self._decoder, self._checker = (
+            Graph(folder, name, threads=count, device=device)
+            # A decoding step is too small to gain from a second thread.
+            for name, count in (("encoder", threads), ("decoder", 1), ("checker", threads))
+        )
+
+    def encode(self, query: str, sentences: Sequence[str], limit: int) -> list[Encoded]:
+        """Reads the sentences in one batch."""
+        if not sentences:
+            return []
+        split = [split_words(sentence) for sentence in sentences]
+        readings = [self._reader.read(query, words[:MAX_WORDS] or split_words(".")) for words in split]
+        memory, syntax, heads, relevance = self._encoder(**encoder_inputs(readings, [limit] * len(readings)))
+        encoded = []
+        for row, (sentence, words, reading) in enumerate(zip(sentences, split, readings, strict=True)):
+            count = len(reading.words)
+            arrays = memory[row, : FIRST_WORD + count], syntax[row, :count], heads[row, :count, :count]
+            encoded.append(Encoded(sentence, limit, float(relevance[row]), len(words) == count, reading, *arrays))
+        return encoded
+
+    def write(self, encoded: Sequence[Encoded], *, stop_at: float | None = None) -> list[list[Draft]]:
+        """Each sentence's drafts, best first, all within its limit.
+
+        Raises:
+            TimeoutError: `time.monotonic()` passed `stop_at`.
+        """
+        if not encoded:
+            return []
+        found = [self._spell(each, best) for each, best in zip(encoded, self._search(encoded, stop_at), strict=True)]
+        verdicts = iter(self.judge(encoded, [[each.symbols for each in drafts.values()] for drafts in found]))
+        ranked = []
+        for drafts in found:
+            scored = [_scored(*spelt, hypothesis.score, next(verdicts)) for spelt, hypothesis in drafts.items()]
+            ranked.append([draft for _, draft in sorted(scored, key=lambda pair: -pair[0])])
+        return ranked
+
+    def judge(self, encoded: Sequence[Encoded], drafts: Sequence[Sequence[Sequence[int]]]) -> Array:
+        """`[drafts, VERDICTS]`: the checker's probabilities for each sentence's drafts, which are given as symbols."""
+        owners = [row for row, own in enumerate(drafts) for _ in own]
+        if not owners:
+            return np.zeros((0, len(VERDICTS)))
+        layouts = [edit_layout(symbols, len(encoded[row].syntax)) for row, own in enumerate(drafts) for symbols in own]
+        syntax = padded([each.syntax for each in encoded], dtype=np.float32)
+        heads = np.zeros((len(encoded), syntax.shape[1], syntax.shape[1]), np.float32)
+        for square, each in zip(heads, encoded, strict=True):
+            square[: len(each.heads), : len(each.heads)] = each.heads
+        return self._checker(syntax=syntax, heads=heads, owners=np.array(owners), layout=padded(layouts))[0]
+
+    def _search(self, encoded: Sequence[Encoded], stop_at: float | None) -> list[list[Hypothesis]]:
+        memory = padded([each.memory for each in encoded], dtype=np.float32)
+        # Padding costs more characters than there are, which rules it out.
+        spacing = padded([each.reading.spacing for each in encoded], np.inf, np.float32).clip(max=1e6)
+        limits = np.array([each.limit for each in encoded], np.float32).clip(max=1e5)
+
+        def step(last: Array, state: State) -> tuple[Array, State]:
+            hidden, place, used = state
+            log_probs, *after = self._decoder(
+                memory=memory, spacing=spacing, last=last, hidden=hidden, place=place, used=used
+            )
+            return log_probs, tuple(after)
+
+        place = np.stack([np.full_like(limits, FIRST_WORD - 1), limits + 1], axis=1)
+        state = (np.zeros_like(memory[:, 0]), place, np.zeros_like(memory[:, :, 0]))
+        return beam_search(
+            step, state, start=START, end=END, width=self._width, max_steps=MAX_WORDS, margin=_MARGIN, stop_at=stop_at
+        )
+
+    def _spell(
+        self, encoded: Encoded, hypotheses: Sequence[Hypothesis]
+    ) -> dict[tuple[str, tuple[tuple[int, int], ...]], Hypothesis]:
+        """The likeliest hypotheses that differ in their text and fit, by their text and sources."""
+        spelt: dict[tuple[str, tuple[tuple[int, int], ...]], Hypothesis] = {}
+        for hypothesis in hypotheses if encoded.complete else ():
+            text, sources = render(encoded.sentence, encoded.reading.words, hypothesis.symbols)
+            if sources and len(text) <= encoded.limit and all(text != other for other, _ in spelt):
+                spelt[text, sources] = hypothesis
+                if len(spelt) == self._drafts:
+                    break
+        return spelt
+
+
+_MARGIN = 8.0
+
+
+def _scored(text: str, sources: tuple[tuple[int, int], ...], log_prob: float, verdicts: Array) -> tuple[float, Draft]:
+    good, unhelpful, _, _ = verdicts.tolist()
+    return float(np.log(good + 1e-9)) + 0.2 * log_prob, Draft(text, sources, good + unhelpful)
+
+
+def load_writer(folder: Path | None, *, threads: int = 1, device: str = "cpu") -> Writer:
+    """Loads a model folder, or the bundled model."""
+    return Writer(open_folder(folder or BUNDLED / "default"), threads=threads, device=device)

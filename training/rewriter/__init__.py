@@ -1,0 +1,1 @@
+"""The `default` preset: a pointer network that shortens one sentence, and the checker that judges its drafts."""
