@@ -96,8 +96,10 @@ def _window(case: Case) -> Output:
     """Cutting alone raises ROUGE, so a model has to beat this control, which knows nothing of meaning."""
     sentence = " ".join(first_query_sentence(case).split())
     found = re.search(re.escape(" ".join(case.query.split())), sentence, re.IGNORECASE)
-    first = max(sentence.count(" ", 0, found.start() if found else 0) - WINDOW_WORDS_BEFORE, 0)
-    return Output(" ".join(sentence.split()[first : first + WINDOW_WORDS]), "window")
+    words = sentence.split()
+    before_query = sentence.count(" ", 0, found.start() if found else 0) - WINDOW_WORDS_BEFORE
+    first = max(min(before_query, len(words) - WINDOW_WORDS), 0)
+    return Output(" ".join(words[first : first + WINDOW_WORDS]), "window")
 
 
 def _file_arm(name: str, reading: Reading) -> Arm:

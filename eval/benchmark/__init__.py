@@ -1,0 +1,1 @@
+"""What a page of snippets costs, alone and beside the things that it must be cheap against."""
