@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -11,6 +10,7 @@ from snippetizer.cli.options import Command, paths_argument, reader_options, tex
 from snippetizer.cli.output import note, progress
 from snippetizer.corpus import Reading, Record, read_files
 from snippetizer.errors import SnippetizerError
+from snippetizer.scratch import scratch_database
 
 from .entities import capitalised_names, load_ner
 from .folder import Kind, Row, write_dataset
@@ -19,7 +19,7 @@ from .inputs import read_query_records, read_url_list, stage
 from .queries import query_rows
 from .rows import Split
 from .splits import HELD_OUT_SHARE, stated_split
-from .staging import Staging
+from .staging import SCHEMA, Staging
 from .statistics import Statistics
 
 
@@ -79,7 +79,8 @@ def build(
     def rows() -> Iterator[tuple[Split, Row]]:
         records = _records(paths, validation, test, out, lambda path: read_query_records(path, reading, text_field))
         find = load_ner(ner) if ner else capitalised_names
-        with closing(Staging()) as staging:
+        with scratch_database(SCHEMA) as db:
+            staging = Staging(db)
             for story_id, listed in read_files(urls, reading, read_url_list):
                 staging.state(story_id, listed)
             for record, stated in records:

@@ -108,7 +108,7 @@ def _lines(split: Split, row: Row) -> Iterator[tuple[str, dict[str, Any]]]:
         for query in row.queries:
             references = [reference.text for reference in query.references]
             pair = {"id": query.id, "doc": row.id, "query": query.text, "text": row.text, "references": references}
-            yield f"pairs-{split}.jsonl", pair
+            yield f"pairs-{split}.jsonl", pair | {"reference_ids": query.reference_ids()}
 
 
 def _file_name(row_type: type[Row], split: Split) -> str:

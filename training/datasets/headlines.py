@@ -5,12 +5,13 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from snippetizer.corpus import TEXT_FIELDS, Reading, Record, Source, document_text, read_files
 from snippetizer.corpus.formats import parse_source
 from snippetizer.corpus.rows import ID_FIELDS
 from snippetizer.read import split_sentences
+from snippetizer.scratch import scratch_database
 
 from .gigaword import is_gigaword, read_gigaword
 from .highlights import content_words
@@ -19,20 +20,20 @@ from .splits import fingerprint, stable_split
 
 MAX_HEADLINE_WORDS = 25
 MAX_FIRST_SENTENCE_WORDS = 50
+MAX_COLUMN_NAME_WORDS = 4
 LEAD_SENTENCES = 3
 
 _HEADLINE_FIELDS = ("headline", "title")
 _DATE = re.compile(r"(\d{4})(?:(\d\d)(\d\d)|[-/.](\d\d?)[-/.](\d\d?))(?!\d)")
+_LABEL_END = r"(?: ?: ?| -+ |-(?=(?-i:[A-Z])))"
 _WIRE_LABELS = re.compile(
     r"^(?:(?:(?:update|wrapup) ?\d*|rpt|refile|urgent|exclusive|(?:snap )?analysis|insight|(?:instant|analyst) view"
-    r"|special report)(?: ?: ?| -+ |-(?=(?-i:[A-Z]))))+",
+    rf"|special report){_LABEL_END})+",
     re.IGNORECASE,
 )
-_CORRECTION = re.compile(
-    r"^(?:corrected|correction|corrections|kill)\s*[:-]|(?-i:\bCORRECT(?:ED|ION|S)\b)", re.IGNORECASE
-)
+_CORRECTION = re.compile(rf"^(?:corrected|corrections?|kill){_LABEL_END}|(?-i:\bCORRECT(?:ED|ION|S)\b)", re.IGNORECASE)
 _LISTING = re.compile(
-    r"^(?:factbox|timeline|chronology|highlights|scenarios|table|text|diary|advisory|eds|editors)\s*[:-]"
+    rf"^(?:factbox|timeline|chronology|highlights|scenarios|table|text|diary|advisory|eds|editors){_LABEL_END}"
     r"|\b(?:news (?:advisory|agenda|budget|digest|summary)|press digest|top stories|at \d{4} GMT)\b",
     re.IGNORECASE,
 )
@@ -68,8 +69,7 @@ def headline_rows(
     held_out: float,
 ) -> Iterator[tuple[Split, Headline]]:
     """Every well-formed pair with its split. `left_out` counts the others by cause."""
-    with closing(sqlite3.connect("")) as db:  # on disk, and gone when closed
-        db.executescript(_SCHEMA)
+    with scratch_database(_SCHEMA) as db:
         for record, split in records:
             with reading.rejecting():
                 headline, sentences, day = _headline(record), _opening(record, text_field), _day(record)
@@ -136,8 +136,10 @@ def _fault(headline: str, sentences: list[str], gigaword_type: str | None) -> st
         return "pairs with no headline or no lead"
     if len(headline.split()) > MAX_HEADLINE_WORDS or len(sentences[0].split()) > MAX_FIRST_SENTENCE_WORDS:
         return "pairs that are too long"
-    if not _word_starts(headline) & _word_starts(" ".join(sentences)):
-        return "column names (no word shared with the lead)"
+    # A longer headline in other words is a real one, and leaving it out would flatter the scores.
+    is_short = len(headline.split()) <= MAX_COLUMN_NAME_WORDS
+    if is_short and _word_starts(headline).isdisjoint(_word_starts(" ".join(sentences))):
+        return "column names"
     return None
 
 

@@ -19,7 +19,10 @@ _ENDED = re.compile(r"""[.!?]["'”’)]*$""")
 
 
 def copied_highlights(story: Story) -> Iterator[Rewrite]:
-    """A rewrite for each summary whose content words are all in one sentence, with the first query that it holds."""
+    """A rewrite for each summary whose content words are all in one sentence, under the first query that it answers.
+
+    A highlight names its query, so its sentence holds that too. A user's query may be a question, which none holds.
+    """
     page = Page(story.text, "text")
     blocks = [(block.span(), block[0].lower()) for block in re.finditer(".+", page.text)]
 
@@ -40,7 +43,7 @@ def copied_highlights(story: Story) -> Iterator[Rewrite]:
             snippet = _NEWS_FLAG.sub("", reference.text)
             if snippet in done or not (words := content_words(snippet)):
                 continue
-            if source := sentence_with(words | content_words(query.text)):
+            if source := sentence_with(words):
                 done.add(snippet)
                 yield Rewrite(query.text, source, snippet if _ENDED.search(snippet) else f"{snippet}.", "highlight")
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+import orjson
+
 from snippetizer.corpus import TEXT_FIELDS, Reading, Record, Source, document_text, query_fault, read_records
 from snippetizer.corpus.record import field_key
 from snippetizer.corpus.rows import ID_FIELDS, QUERY_FIELDS, REFERENCE_FIELDS
@@ -32,7 +34,10 @@ def stage(
     if record.find(["question_url"]):
         staging.add_question(digest(record.text("question_url")), record.text("answer"), record.texts("names"), split)
     elif record.find(["sentence"]) and not record.find(_SUMMARY_FIELDS):
-        staging.add_rewrite(_rewrite(record), split)
+        try:
+            staging.add_rewrite(_rewrite(record), split)
+        except orjson.JSONEncodeError as error:
+            raise record.error(f"a field cannot be kept: {error}") from None
     elif not record.find(_SUMMARY_FIELDS):
         raise record.error(f"no field 'highlights', 'summary' or 'sentence'. {record.describe_fields()}")
     else:

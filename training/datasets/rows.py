@@ -1,6 +1,7 @@
 """The three kinds of row in a dataset."""
 
 from dataclasses import dataclass, field
+from string import ascii_uppercase
 from typing import Any, Literal, Self
 
 Split = Literal["train", "validation", "test"]
@@ -22,6 +23,10 @@ class Query:
     id: str
     text: str
     references: tuple[Reference, ...]
+
+    def reference_ids(self) -> list[str]:
+        """`A.doc.query`, `B.doc.query` and so on, and after `Z` comes `AA`."""
+        return [f"{ascii_uppercase[n % 26] * (n // 26 + 1)}.{self.id}" for n in range(len(self.references))]
 
 
 @dataclass(frozen=True)

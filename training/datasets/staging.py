@@ -11,7 +11,7 @@ from .splits import fingerprint
 
 # `key` is the fingerprint of a text. `id` is what the input calls a document: for a story, the SHA-1 of its URL.
 # A split is stored as its place in SPLITS, so that the greatest is the furthest from training.
-_SCHEMA = """
+SCHEMA = """
 CREATE TABLE documents (key TEXT PRIMARY KEY, id TEXT UNIQUE, text TEXT);
 CREATE TABLE ids (id TEXT PRIMARY KEY, key TEXT) WITHOUT ROWID;
 CREATE INDEX ids_by_key ON ids (key);
@@ -36,14 +36,10 @@ class Gathered:
 
 
 class Staging:
-    """A temporary SQLite database, which goes when it is closed or the process dies."""
+    """The input so far, in a database made with SCHEMA."""
 
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("")
-        self._db.executescript(_SCHEMA)
-
-    def close(self) -> None:
-        self._db.close()
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
     def add_document(
         self, given_id: str | None, text: str, query: str, summaries: list[str], split: Split | None
@@ -61,9 +57,9 @@ class Staging:
         self.state(story_id, split)
 
     def add_rewrite(self, rewrite: Rewrite, split: Split | None) -> None:
-        """Rewrites of one sentence stay together, and so do those with the same `doc`."""
-        key = fingerprint(str(rewrite.extra.get("doc") or rewrite.sentence))
+        """Rewrites of one sentence stay in one split."""
         row = orjson.dumps(rewrite.to_json(), default=str)
+        key = fingerprint(rewrite.sentence)
         self._db.execute("INSERT INTO rewrites VALUES (?, ?)", (key, row))
         self.state(key, split)
 
