@@ -202,7 +202,7 @@ class _Trainer:
                 "split": split,
                 "step": at.step,
                 "epoch": round(at.step / steps_in_epoch(stage, self.team.processes), 3),
-                "seconds": round(at.seconds, 2),
+                "seconds": round(at.seconds, 3),
                 "progress": round(progress, 4),
                 "losses": {name: round(loss, 5) for name, loss in losses.items()},
             }
