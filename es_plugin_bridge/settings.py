@@ -49,6 +49,7 @@ class Settings(Options, frozen=True):
     device: Literal["cpu", "cuda"] = "cpu"
     threads: Positive = 1
     queue: Positive = 8
+    cache_bytes: Annotated[int, Meta(ge=0)] = 16_000_000
     max_hits: Positive = 500
     max_request_bytes: Positive = 2 * 2**20
     max_reply_bytes: Positive = 16 * 2**20

@@ -26,8 +26,9 @@ class Writers:
         self._snippetizers: dict[str | None, Snippetizer] = {}
         for options in choices:
             if options.model not in self._snippetizers:
-                snippetizer = Snippetizer(options.model, threads=settings.threads, device=settings.device)
-                self._snippetizers[options.model] = snippetizer
+                self._snippetizers[options.model] = Snippetizer(
+                    options.model, threads=settings.threads, device=settings.device, cache_bytes=settings.cache_bytes
+                )
             if options.model or options.method in _MODEL_METHODS:
                 self._snippetizers[options.model].load()
         self._lane = ThreadPoolExecutor(1, "snippetizer-model")

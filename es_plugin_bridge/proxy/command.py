@@ -5,7 +5,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from snippetizer.cli.options import SnippetSettings, snippet_options
+from snippetizer.cli.options import DEFAULT_INDEX, SnippetSettings, snippet_options
 
 from ..settings import Settings, load_settings
 
@@ -18,6 +18,12 @@ def _option(*names: str, help: str, **more: Any) -> Any:
     return click.option(
         *names, help=f"{help} [default: {default}]" if default and not isinstance(default, tuple) else help, **more
     )
+
+
+def chosen(settings: SnippetSettings) -> dict[str, Any]:
+    """Those of the snippet options that the user gave, and that so win over the settings file."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in vars(settings).items() if source(name) is not ParameterSource.DEFAULT}
 
 
 @click.command(context_settings={"auto_envvar_prefix": "SNIPPETIZER"})
@@ -33,20 +39,18 @@ def _option(*names: str, help: str, **more: Any) -> Any:
 @_option("--port", type=int, metavar="N", help="The port to listen on.")
 @_option("--workers", type=int, metavar="N", help="Processes, each with its own model.")
 @_option("--threads", type=int, metavar="N", help="The model's threads in each worker.")
+@_option("--cache-bytes", type=int, metavar="N", help="Each model's cache of drafts. 0 turns it off.")
 @_option("--tls-cert", metavar="FILE", help="Serve HTTPS with this certificate.")
 @_option("--tls-key", metavar="FILE", help="Its key.")
-@click.pass_context
-def serve(
-    context: click.Context, file: str | None, field: tuple[str, ...], settings: SnippetSettings, **given: Any
-) -> None:
-    """Run a proxy that puts snippets into an engine's searches.
+@_option("--db", metavar="FILE", help="In place of a proxy, serve the search page over this embedded index.")
+@_option("--index", metavar="NAME", help=f"The index that the search page starts with. [default: {DEFAULT_INDEX}]")
+@click.option("--headlines", is_flag=True, default=None, help="On the search page, generate the titles that hits lack.")
+def serve(file: str | None, field: tuple[str, ...], settings: SnippetSettings, **given: Any) -> None:
+    """Run a proxy that puts snippets into an engine's searches, with a search page at /_snippetizer/.
 
     Each flag is also a variable, such as SNIPPETIZER_MAX_CHARS, and a key of the settings file, such as max_chars.
     A flag wins over the variable, and the variable over the file.
     """
     from .server import run
 
-    for name, value in vars(settings).items():
-        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
-            given[name] = value
-    run(load_settings(file, fields=field or None, **given))
+    run(load_settings(file, fields=field or None, **given, **chosen(settings)))

@@ -1,0 +1,26 @@
+"""A small index that the bridge's tests share."""
+
+import pytest
+
+ARTICLES = {
+    "ferry": {
+        "title": "Crossings",
+        "status": "open",
+        "body": "The harbour is quiet in winter. The night ferry sails at nine. Dogs travel free & bicycles cost two pounds.",
+    },
+    "fares": {
+        "title": "Fares",
+        "status": "open",
+        "body": "Tickets are sold at the pier. A ferry ticket costs six pounds.",
+    },
+    "trains": {
+        "title": "Trains",
+        "status": "closed",
+        "body": "The last train leaves at ten. It stops at every station.",
+    },
+}
+
+
+@pytest.fixture(scope="session")
+def articles(make_index):
+    return make_index(ARTICLES)
