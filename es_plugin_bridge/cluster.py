@@ -86,8 +86,7 @@ class ClusterIndex:
         ]
 
     def counts(self) -> dict[str, int]:
-        rows = self._engine.call("GET", "/_cat/indices?format=json&h=index,docs.count&s=index")
-        return {row["index"]: int(row["docs.count"] or 0) for row in rows if not row["index"].startswith(".")}
+        return self._engine.document_counts()
 
     def drop(self, name: str) -> None:
         self._engine.call("DELETE", _one_index(name))
@@ -97,7 +96,7 @@ class ClusterIndex:
 
     def _require_field(self, name: str, field: str) -> None:
         """To the engine, a field that does not exist is only one that matches nothing."""
-        known = self._engine.call("GET", f"{path_of(name)}/_field_caps?fields=*")["fields"]
+        known = self._engine.field_kinds(name)
         if known and field not in known:
             texts = ", ".join(sorted(each for each, kinds in known.items() if "text" in kinds)) or "none"
             raise SnippetizerError(f"The index '{name}' has no field '{field}'. Its text fields are: {texts}.")

@@ -107,5 +107,15 @@ class Engine:
         except orjson.JSONDecodeError:
             raise SnippetizerError(f"{self._node.base_url} does not answer in JSON. Is it a search engine?") from None
 
+    def document_counts(self) -> dict[str, int]:
+        """For each index but the engine's own."""
+        rows = self.call("GET", "/_cat/indices?format=json&h=index,docs.count&s=index")
+        return {row["index"]: int(row["docs.count"] or 0) for row in rows if not row["index"].startswith(".")}
+
+    def field_kinds(self, index: str) -> dict[str, set[str]]:
+        """Each field's types: it may have several, where `index` is a pattern."""
+        fields = self.call("GET", f"{path_of(index)}/_field_caps?fields=*")["fields"]
+        return {name: set(kinds) for name, kinds in fields.items()}
+
     def close(self) -> None:
         self._node.close()

@@ -2,9 +2,7 @@
 
 import hashlib
 import hmac
-import math
 import os
-import re
 import uuid
 from bisect import bisect_right
 from collections import Counter
@@ -12,27 +10,40 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
 
 from snippetizer.errors import SnippetizerError
-from snippetizer.snippet import METHODS, Snippet
+from snippetizer.snippet import METHODS, Method, Snippet
 
+from .hits import hits_of
 from .ubi import Log, event
+from .wire import as_count, as_object
 
 KEY_VARIABLE = "SNIPPETIZER_LOG_KEY"
 MAX_ID_CHARS = 512  # the engines' own limit on a document's id
 MAX_POSITION = 1_000_000
 
-_SETTINGS: dict[str, Any] = {
-    "name": str,
-    "arms": Mapping,
-    "log": (str, Path),
-    "key": str,
-    "log_queries": bool,
-    "user_header": str,
-    "forward_ubi": bool,
-}
-_ARM_SETTINGS: dict[str, Any] = {"share": (int, float), "method": str, "model": (str, Path)}
+
+class _ArmSettings(msgspec.Struct, forbid_unknown_fields=True):
+    share: Annotated[float, Meta(gt=0, le=1e9)]
+    method: Literal[Method, "engine"] | None = None
+    model: str | None = None
+
+
+class _Settings(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    log: str
+    arms: Annotated[dict[str, Any], Meta(min_length=2)]
+    key: str = ""
+    log_queries: bool = False
+    user_header: Annotated[str, Meta(pattern="^[A-Za-z0-9_-]+$")] = "X-Snippetizer-User"
+    forward_ubi: bool = False
+
+
+_Table = TypeVar("_Table", _Settings, _ArmSettings)
 
 
 @dataclass(frozen=True)
@@ -62,26 +73,19 @@ class Experiment:
     """Built from the `[experiment]` table of the settings. Thread-safe."""
 
     def __init__(self, table: Mapping[str, Any]) -> None:
-        _check("experiment", table, _SETTINGS, required=("name", "arms", "log"))
-        self.name: str = table["name"]
-        self.user_header: str = table.get("user_header", "X-Snippetizer-User").lower()
-        if not re.fullmatch(r"[a-z0-9_-]+", self.user_header):
-            raise SnippetizerError(f"experiment.user_header: {self.user_header!r} is not a header's name")
-        self._arms = [_arm(name, given) for name, given in table["arms"].items()]
-        if len(self._arms) < 2:
-            raise SnippetizerError("experiment.arms needs two arms or more, such as { engine = 50, auto = 50 }")
+        self._settings = settings = _checked(table, _Settings, "experiment")
+        self.user_header = settings.user_header.lower()
+        self._arms = [_arm(name, given) for name, given in settings.arms.items()]
         total = sum(arm.share for arm in self._arms)
         self._split = {arm.name: arm.share / total for arm in self._arms}
         self._bounds = list(accumulate(self._split.values()))[:-1]
-        self._log_queries: bool = table.get("log_queries", False)
-        self._forward_ubi: bool = table.get("forward_ubi", False)
-        self._key = _utf8(table.get("key") or os.environ.get(KEY_VARIABLE, ""))
+        self._key = _utf8(settings.key or os.environ.get(KEY_VARIABLE, ""))
         if not self._key:
             raise SnippetizerError(
                 f"An experiment needs a secret with which to hash users and queries. Set {KEY_VARIABLE} "
                 "(or experiment.key), to the same value on every replica."
             )
-        self.log = Log(Path(table["log"]))
+        self.log = Log(Path(settings.log))
 
     @property
     def overrides(self) -> list[dict[str, Any]]:
@@ -90,8 +94,10 @@ class Experiment:
 
     def assign(self, body: dict[str, Any], headers: Mapping[str, str]) -> Visit | None:
         """The search's place in the experiment, or None if it names no user. Takes `ext.ubi` out of `body`."""
-        ubi = _object(_object(body.get("ext")).get("ubi"))
-        if not self._forward_ubi and "ubi" in _object(body.get("ext")):  # an engine without the plugin refuses it
+        ubi = as_object(as_object(body.get("ext")).get("ubi"))
+        if not self._settings.forward_ubi and "ubi" in as_object(
+            body.get("ext")
+        ):  # an engine without the plugin refuses it
             body["ext"] = {key: value for key, value in body["ext"].items() if key != "ubi"}
             if not body["ext"]:
                 del body["ext"]
@@ -99,12 +105,11 @@ class Experiment:
         user = next((str(each) for each in ids if isinstance(each, str | int) and each != ""), None)
         if user is None:
             return None
-        offset = body.get("from")
-        return Visit(self.arm_of(user), user, _id(ubi.get("query_id")), offset if isinstance(offset, int) else 0)
+        return Visit(self.arm_of(user), user, _id(ubi.get("query_id")), as_count(body.get("from"), 0))
 
     def arm_of(self, user: str) -> Arm:
         """The same on every replica. The experiment's name is hashed in, so the next one deals users afresh."""
-        digest = hashlib.sha256(_utf8(f"{self.name}\0{user}")).digest()
+        digest = hashlib.sha256(_utf8(f"{self._settings.name}\0{user}")).digest()
         return self._arms[bisect_right(self._bounds, int.from_bytes(digest[:6]) / 2**48)]
 
     def record(
@@ -112,17 +117,17 @@ class Experiment:
     ) -> None:
         """Logs a search and its impressions, and names the arm in `reply`. `snippets` go with its hits, in order."""
         ext = reply.setdefault("ext", {})
-        query_id = visit.query_id or _id(_object(ext.get("ubi")).get("query_id")) or str(uuid.uuid4())
-        arm = {"experiment": self.name, "arm": visit.arm.name}
+        query_id = visit.query_id or _id(as_object(ext.get("ubi")).get("query_id")) or str(uuid.uuid4())
+        arm = {"experiment": self._settings.name, "arm": visit.arm.name}
         ext["snippetizer"] = arm | {"query_id": query_id}
 
-        ids = [hit.get("_id", "") for hit in reply.get("hits", {}).get("hits", [])]
+        ids = [hit.get("_id", "") for hit in hits_of(reply)]
         made = [snippet for snippet in snippets if snippet]
         client_id = self._hash(visit.user)
         search = {
             "query_id": query_id,
             "client_id": client_id,
-            "user_query": query if self._log_queries else self._hash(" ".join(query.casefold().split())),
+            "user_query": query if self._settings.log_queries else self._hash(" ".join(query.casefold().split())),
             "query_response_hit_ids": ids,
             "query_attributes": {
                 **arm,
@@ -130,7 +135,7 @@ class Experiment:
                 "model": next((snippet.model for snippet in made if snippet.model), None),
                 "latency_ms": round(seconds * 1000, 1),
                 "offset": visit.offset,
-                "query_hashed": not self._log_queries,
+                "query_hashed": not self._settings.log_queries,
                 "methods": Counter(snippet.method for snippet in made),
                 "fallbacks": Counter(snippet.fallback_reason for snippet in made if snippet.fallback_reason),
             },
@@ -158,33 +163,25 @@ class Experiment:
 def _arm(name: str, given: Any) -> Arm:
     """`auto = 50` is short for `auto = { share = 50, method = "auto" }`."""
     where = f"experiment.arms.{name}"
-    table = given if isinstance(given, Mapping) else {"share": given}
-    _check(where, table, _ARM_SETTINGS, required=("share",))
-    if not 0 < table["share"] < math.inf:
-        raise SnippetizerError(f"{where}: the share must be above 0")
-    method = table.get("method", "auto" if "model" in table else name)
-    if method not in (*METHODS, "engine"):
+    arm = _checked(given if isinstance(given, Mapping) else {"share": given}, _ArmSettings, where)
+    method = arm.method or ("auto" if arm.model else name)
+    if method == "engine":
+        return Arm(name, arm.share, None)
+    if method not in METHODS:
         raise SnippetizerError(f"{where}: give it a model, or a method: engine, {', '.join(METHODS)}")
-    model = {"model": Path(table["model"])} if "model" in table else {}
-    return Arm(name, table["share"], None if method == "engine" else {"method": method, **model})
+    return Arm(name, arm.share, {"method": method} | ({"model": arm.model} if arm.model else {}))
 
 
-def _check(where: str, table: Mapping[str, Any], kinds: dict[str, Any], *, required: Sequence[str]) -> None:
-    for key, value in table.items():
-        if key not in kinds:
-            raise SnippetizerError(f"{where}: unknown setting {key!r}. There are: {', '.join(kinds)}")
-        if not isinstance(value, kinds[key]):
-            raise SnippetizerError(f"{where}: {key} cannot be a value of type {type(value).__name__}")
-    if missing := [key for key in required if key not in table]:
-        raise SnippetizerError(f"{where} needs: {', '.join(missing)}")
+def _checked(table: Mapping[str, Any], kind: type[_Table], where: str) -> _Table:
+    plain = {key: str(value) if isinstance(value, Path) else value for key, value in table.items()}
+    try:
+        return msgspec.convert(plain, kind)
+    except msgspec.ValidationError as error:
+        raise SnippetizerError(f"{where}: {error}") from None
 
 
 def _authorship(snippet: Snippet | None) -> dict[str, str | None]:
     return {name: snippet and getattr(snippet, name) for name in ("method", "model", "fallback_reason")}
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def _id(value: Any) -> str | None:

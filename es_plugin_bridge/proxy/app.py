@@ -4,13 +4,14 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 from starlette import responses
 from starlette.applications import Starlette
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.types import Receive, Scope, Send
+from starlette.routing import Mount, Route
+from starlette.types import Lifespan, Receive, Scope, Send
 
 from snippetizer import SnippetizerError
 
@@ -18,6 +19,8 @@ from ..call import route
 from ..edit import OPENSEARCH_CAP
 from ..exchange import Bridge
 from ..metrics import REQUESTS, failed
+from ..page.routes import Page
+from ..page.sources import from_db, from_engine
 from ..settings import Settings
 from .engine import Engine, EngineError
 from .messages import Request, Response, header
@@ -29,19 +32,26 @@ METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 
 class Proxy:
-    """Building it checks the settings and loads the models."""
+    """Building it checks the settings and loads the models. With `settings.db` it serves the search page alone."""
 
     def __init__(self, settings: Settings) -> None:
-        if settings.url is None:
-            raise SnippetizerError("Name the engine with --url, such as --url http://localhost:9200")
-        self._engine = Engine(settings.url, settings.ca_file)
-        self._bridge = Bridge(settings)
-        self._relay = Relay(self._engine, self._bridge)
-        routes: list[BaseRoute] = [Route("/health", _health), Route("/metrics", _metrics)]
-        self._own = Starlette(routes=[Mount(PREFIX, routes=routes)], lifespan=self._lifespan)
+        if settings.url and settings.db:
+            raise SnippetizerError("Give --db or --url, not both.")
+        self._page_only = bool(settings.db)
+        if settings.db:
+            self._bridge = Bridge(settings)
+            self._own = _own_routes(Page(self._bridge, from_db(Path(settings.db), self._bridge)))
+            self._own.add_route("/", lambda _: responses.RedirectResponse(f".{PREFIX}/"))
+        elif settings.url:
+            self._engine = Engine(settings.url, settings.ca_file)
+            self._bridge = Bridge(settings)
+            self._relay = Relay(self._engine, self._bridge)
+            self._own = _own_routes(Page(self._bridge, from_engine(self._relay)), self._lifespan)
+        else:
+            raise SnippetizerError("Name the engine with --url, such as --url http://localhost:9200, or give --db FILE")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or f"{scope['path']}/".startswith(f"{PREFIX}/"):
+        if self._page_only or scope["type"] != "http" or f"{scope['path']}/".startswith(f"{PREFIX}/"):
             await self._own(scope, receive, send)
             return
         caller = _Caller(scope, receive)
@@ -109,6 +119,11 @@ async def _write(response: Response, send: Send) -> None:
     async for chunk in response.body:
         await send({"type": "http.response.body", "body": chunk, "more_body": True})
     await send({"type": "http.response.body"})
+
+
+def _own_routes(page: Page, lifespan: Lifespan[Starlette] | None = None) -> Starlette:
+    routes = [Route("/health", _health), Route("/metrics", _metrics), *page.routes()]
+    return Starlette(routes=[Mount(PREFIX, routes=routes)], lifespan=lifespan)
 
 
 async def _health(_: object) -> responses.Response:

@@ -53,9 +53,9 @@ def test_the_next_experiment_deals_users_afresh(tmp_path):
 
 
 def test_an_arm_is_a_method_a_model_or_the_engine(tmp_path):
-    arms = {"control": {"share": 2, "method": "engine"}, "extractive": 1, "tuned": {"share": 1, "model": str(tmp_path)}}
+    arms = {"control": {"share": 2, "method": "engine"}, "extractive": 1, "tuned": {"share": 1, "model": tmp_path}}
     overrides = Experiment(table(tmp_path, arms=arms)).overrides
-    assert overrides == [{"method": "extractive"}, {"method": "auto", "model": tmp_path}]
+    assert overrides == [{"method": "extractive"}, {"method": "auto", "model": str(tmp_path)}]
 
 
 @pytest.mark.parametrize("key", ["user_id", "client_id", "session_id"])
@@ -130,13 +130,13 @@ def test_the_operator_can_ask_for_the_querys_text(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"arms": {"auto": 1}}, "two arms"),
-        ({"arms": {"auto": 1, "engine": 0}}, "arms.engine: the share must be above 0"),
-        ({"arms": {"auto": 1, "engine": "50%"}}, "share cannot be a value of type str"),
+        ({"arms": {"auto": 1}}, "length >= 2"),
+        ({"arms": {"auto": 1, "engine": 0}}, "arms.engine: Expected `float` > 0"),
+        ({"arms": {"auto": 1, "engine": "50%"}}, "arms.engine: Expected `float`, got `str`"),
         ({"arms": {"auto": 1, "best": 1}}, "arms.best: give it a model, or a method"),
-        ({"arms": {"auto": 1, "engine": {}}}, "needs: share"),
-        ({"logs": "x"}, "unknown setting 'logs'"),
-        ({"user_header": "X User"}, "not a header's name"),
+        ({"arms": {"auto": 1, "engine": {}}}, "missing required field `share`"),
+        ({"logs": "x"}, "unknown field `logs`"),
+        ({"user_header": "X User"}, "user_header"),
         ({"key": ""}, "SNIPPETIZER_LOG_KEY"),
         ({"log": f"{os.devnull}/logs"}, "log folder"),
     ],
