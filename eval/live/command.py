@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from ...cli.output import note, print_json, progress
-from ...corpus import Reading
-from ..pages import templates
+from snippetizer.cli.output import note, print_json, progress
+from snippetizer.corpus import Reading
+
+from ..commands.options import json_option, report_option
 
 
 @click.command()
@@ -23,8 +24,8 @@ from ..pages import templates
     help="The least change in click rate, in points, that is worth finding.",
 )
 @click.option("--skip-bad", is_flag=True, help="Name and count bad lines, and go on.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Also write an HTML report here.")
+@json_option
+@report_option
 def experiment(
     logs: Sequence[str], name: str | None, effect: float, skip_bad: bool, as_json: bool, report: Path | None
 ) -> None:
@@ -34,8 +35,6 @@ def experiment(
     from .report import as_page, as_text
     from .users import gather
 
-    if report:
-        templates()
     reading, counts = Reading(skip_bad=skip_bad, report=note), Counter[str]()
     traffic = gather(progress(read_logs(logs, reading, counts), "Reading"), name, counts)
     counts["bad_lines"] = reading.skipped

@@ -10,9 +10,8 @@ from typing import Any
 import orjson
 
 from es_plugin_bridge.ubi import LOG_VERSION
-
-from ...corpus import Reading, Source, read_files
-from ...errors import SnippetizerError
+from snippetizer.corpus import Reading, Source, read_files
+from snippetizer.errors import SnippetizerError
 
 _LOG_SUFFIXES = {".jsonl", ".ndjson", ".json", ".log"}
 # As seconds this would be the year 5138, and as milliseconds it is 1973.

@@ -8,8 +8,9 @@ from statistics import fmean
 
 import orjson
 
-from ...errors import SnippetizerError
-from ...scratch import scratch_database
+from snippetizer.errors import SnippetizerError
+from snippetizer.scratch import scratch_database
+
 from .logs import Click, Search
 
 REFORMULATION_SECONDS = 60

@@ -144,4 +144,5 @@ def _fault(headline: str, sentences: list[str], gigaword_type: str | None) -> st
 
 
 def _word_starts(text: str) -> set[str]:
+    """Looser than stems, so that `Japan` meets `Japanese`."""
     return {word[:4] for word in content_words(text) if len(word) > 1}

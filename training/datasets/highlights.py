@@ -4,16 +4,12 @@ import re
 from collections.abc import Iterator
 
 from snippetizer.read import Page
+from snippetizer.runtime.words import FUNCTION_WORDS
 
 from .rows import Rewrite, Story
 
 _WORD = re.compile(r"\w+")
-_FUNCTION_WORDS = frozenset(
-    _WORD.findall(
-        "a an the is are was were be been has have had will can do does did and or but of in on at to for from by with"
-        " as that who which it its they their he his she her this there says said s"
-    )
-)
+_FUNCTION_WORDS = frozenset(_WORD.findall(" ".join(FUNCTION_WORDS)))
 _NEWS_FLAG = re.compile(r"^new\s*:\s*", re.IGNORECASE)
 _ENDED = re.compile(r"""[.!?]["'”’)]*$""")
 

@@ -1,6 +1,7 @@
 """Reads the query dataset's input: stories, `.question` files, a user's own rows, rewrites and lists of URLs."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 
@@ -41,7 +42,7 @@ def stage(
     elif not record.find(_SUMMARY_FIELDS):
         raise record.error(f"no field 'highlights', 'summary' or 'sentence'. {record.describe_fields()}")
     else:
-        text = document_text(record, text_field if record.line else None).strip()
+        text = _tidy(document_text(record, text_field if record.line else None))
         query, summaries = _query(record), _summaries(record)
         if not text or not summaries:
             left_out["rows with no summary" if text else "empty articles"] += 1
@@ -62,7 +63,7 @@ def read_url_list(source: Source) -> Iterator[tuple[str, Split]]:
 
 
 def _read_question(source: Source, _columns: Collection[str]) -> Iterator[Record]:
-    lines = [line.strip() for line in source.text().split("\n") if line.strip()]
+    lines = [line.strip() for line in _tidy(source.text()).split("\n") if line.strip()]
     if len(lines) < 5:
         raise source.error(None, "a question needs a URL, a context, a highlight, an answer and a list of entities")
     url, _context, _highlight, answer, *listed = lines
@@ -72,8 +73,14 @@ def _read_question(source: Source, _columns: Collection[str]) -> Iterator[Record
     yield source.record({"question_url": url, "answer": names[answer], "names": sorted(names.values())})
 
 
+def _tidy(text: str) -> str:
+    """One spelling for what looks the same, so that a name in a highlight is found in its story."""
+    lines = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").split("\n")
+    return "\n".join(line.rstrip() for line in lines).strip()
+
+
 def _query(record: Record) -> str | None:
-    query = " ".join(record.text(*QUERY_FIELDS).split())
+    query = " ".join(_tidy(record.text(*QUERY_FIELDS)).split())
     if record.find(QUERY_FIELDS) and (fault := query_fault(query)):
         raise record.error(fault)
     return query or None
@@ -83,7 +90,7 @@ def _summaries(record: Record) -> list[str]:
     summaries = record.texts(*_SUMMARY_FIELDS)
     if isinstance(record.get("highlights"), str):
         summaries = _BETWEEN_HIGHLIGHTS.split(summaries[0])
-    return [" ".join(summary.split()).removesuffix(" .") for summary in summaries if summary.strip()]
+    return [" ".join(_tidy(summary).split()).removesuffix(" .") for summary in summaries if summary.strip()]
 
 
 def _rewrite(record: Record) -> Rewrite:

@@ -92,6 +92,12 @@ def test_every_form_of_a_story_gives_a_pair_for_each_entity(make):
     assert story.queries[1].references[0].entities == ((0, 9), (26, 32))
 
 
+def test_accents_and_spaces_have_one_spelling():
+    build(write("a.story", "We met Rene\u0301\u00a0Roux. \nHe sang.\n@highlight\nRené Roux sings"), "--held-out", "0")
+    [story] = rows()["train"]
+    assert (story.text, list(queries(story))) == ("We met René Roux.\nHe sang.", ["René Roux"])
+
+
 def test_the_table_counts_documents_pairs_and_triples():
     output = " ".join(build(story_file(), story_file("empty.story", " "), "--held-out", "0").split())
     assert "Documents 1 0 0 Pairs 2 0 0 Triples 3 0 0" in output
