@@ -13,13 +13,14 @@ from tempfile import TemporaryDirectory
 
 from ..cli.options import SnippetSettings
 from ..cli.output import progress
-from ..corpus import Entry, Reading, read_records
+from ..corpus import Entry, Reading
 from ..errors import SnippetizerError
 from ..flow import Snippetizer
 from ..index import SearchIndex
 from ..index.embedded import EmbeddedIndex
 from ..snippet import METHODS
 from .cases import Case, Output, Search
+from .output_file import OutputFile
 
 PAGE = 10
 WINDOW_WORDS = 16
@@ -102,30 +103,6 @@ def _window(case: Case) -> Output:
     return Output(" ".join(words[first : first + WINDOW_WORDS]), "window")
 
 
-def _file_arm(name: str, reading: Reading) -> Arm:
-    """Rows of `id` and `text`, as `snippet` writes them. The hits of several queries also need `query`."""
-    outputs: dict[tuple[str, str], Output] = {}
-    for record in read_records([name], reading, columns=("id", "text", "snippet")):
-        with reading.rejecting():
-            key = record.require("id").strip(), record.text("query").strip()
-            if key in outputs:
-                raise record.error(f"a second output for the id '{key[0]}'")
-            if isinstance(nested := record.get("snippet"), dict):
-                record = replace(record, fields=nested)
-            text = record.require("snippet" if record.find(["snippet"]) else "text")
-            outputs[key] = Output(
-                text, *(record.text(field) or None for field in ("method", "model", "fallback_reason"))
-            )
-
-    def find(case: Case) -> Output:
-        output = outputs.get((case.id, case.query)) or outputs.get((case.id, ""))
-        if output is None:
-            raise SnippetizerError(f"{name} has no output for the id '{case.id}' and the query '{case.query}'.")
-        return output
-
-    return Arm(name, f"file:{Path(name).name}", lambda page: list(map(find, page)))
-
-
 def _fragment(marked: str | None) -> Output:
     return Output(" ".join(html.unescape(_MARK.sub("", marked or "")).split()), "engine")
 
@@ -157,7 +134,8 @@ class Arms(ExitStack):
         if Path(name).is_dir():
             return method_arm(name, replace(self._settings, model=Path(name)))
         if Path(name).exists():
-            return _file_arm(name, self._reading)
+            outputs = OutputFile(name, self._reading)
+            return Arm(name, f"file:{Path(name).name}", lambda page: list(map(outputs.find, page)))
         raise SnippetizerError(
             f"Unknown arm '{name}'. Give {', '.join(METHODS)}, window, engine, a model folder or a file of outputs."
         )
