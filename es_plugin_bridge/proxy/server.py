@@ -15,7 +15,7 @@ from snippetizer import SnippetizerError
 
 from ..metrics import log
 from ..settings import Settings
-from .app import METRICS_VARIABLE, Proxy
+from .app import METRICS_VARIABLE, PREFIX, Proxy
 
 _SETTINGS_VARIABLE = "_SNIPPETIZER_WORKER_SETTINGS"
 _GRACEFUL_SECONDS = 25  # within the 30 that Kubernetes gives
@@ -27,10 +27,9 @@ def run(settings: Settings) -> None:
     _check_certificate(settings)
     proxy = _start(settings)  # with workers too, so that a fault is one message and not a loop of restarts
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn raises the signal again once it has stopped
-    scheme = "https" if settings.tls_cert else "http"
-    log.info(
-        "Serving on %s://%s:%d, with snippets for: %s", scheme, settings.host, settings.port, ", ".join(settings.fields)
-    )
+    address = f"{'https' if settings.tls_cert else 'http'}://{settings.host}:{settings.port}"
+    log.info("Serving on %s, with snippets for: %s", address, ", ".join(settings.fields))
+    log.info("The search page is at %s%s/", address, PREFIX)
     server: dict[str, Any] = {
         "host": settings.host,
         "port": settings.port,
