@@ -50,17 +50,19 @@ def read_logs(paths: Sequence[str], reading: Reading, counts: Counter[str]) -> I
         if not source.named and _LOG_SUFFIXES.isdisjoint(source.key.suffixes):
             reading.report(f"Passed over {source.name}: not a log")
             return
+        broken = None  # a line that is not JSON was torn by a kill only if nothing follows it
         for number, line in source.lines():
+            if broken:
+                reading.reject(source.error(broken, "not a line of valid JSON"))
+                broken = None
             try:
                 if line.strip() and (event := _event(orjson.loads(line), source.name, counts)):
                     yield event
             except orjson.JSONDecodeError:
-                if line.endswith("\n"):
-                    reading.reject(source.error(number, "not a line of valid JSON"))
-                else:
-                    counts["torn_lines"] += 1
+                broken = number
             except ValueError as error:
                 reading.reject(source.error(number, str(error)))
+        counts["torn_lines"] += broken is not None
 
     return read_files(paths, reading, parse)
 

@@ -15,6 +15,7 @@ from snippetizer.scratch import scratch_database
 
 from .gigaword import is_gigaword, read_gigaword
 from .highlights import content_words
+from .inputs import tidy
 from .rows import SPLITS, Headline, Split
 from .splits import fingerprint, stable_split
 
@@ -106,13 +107,13 @@ def _split_by_day(db: sqlite3.Connection, share: float) -> None:
 
 def _headline(record: Record) -> str:
     headline = record.require(next(iter(record.find(_HEADLINE_FIELDS)), "headline"))
-    return _WIRE_LABELS.sub("", " ".join(headline.split()))
+    return _WIRE_LABELS.sub("", " ".join(tidy(headline).split()))
 
 
 def _opening(record: Record, text_field: str | None) -> list[str]:
     if text_field is None and (record.find(["lead"]) or not record.find(TEXT_FIELDS)):
         text_field = "lead"
-    text = document_text(record, text_field)
+    text = tidy(document_text(record, text_field))
     return [" ".join(text[start:end].split()) for start, end in split_sentences(text)[:LEAD_SENTENCES]]
 
 

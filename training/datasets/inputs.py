@@ -42,7 +42,7 @@ def stage(
     elif not record.find(_SUMMARY_FIELDS):
         raise record.error(f"no field 'highlights', 'summary' or 'sentence'. {record.describe_fields()}")
     else:
-        text = _tidy(document_text(record, text_field if record.line else None))
+        text = tidy(document_text(record, text_field if record.line else None))
         query, summaries = _query(record), _summaries(record)
         if not text or not summaries:
             left_out["rows with no summary" if text else "empty articles"] += 1
@@ -63,7 +63,7 @@ def read_url_list(source: Source) -> Iterator[tuple[str, Split]]:
 
 
 def _read_question(source: Source, _columns: Collection[str]) -> Iterator[Record]:
-    lines = [line.strip() for line in _tidy(source.text()).split("\n") if line.strip()]
+    lines = [line.strip() for line in tidy(source.text()).split("\n") if line.strip()]
     if len(lines) < 5:
         raise source.error(None, "a question needs a URL, a context, a highlight, an answer and a list of entities")
     url, _context, _highlight, answer, *listed = lines
@@ -73,14 +73,14 @@ def _read_question(source: Source, _columns: Collection[str]) -> Iterator[Record
     yield source.record({"question_url": url, "answer": names[answer], "names": sorted(names.values())})
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """One spelling for what looks the same, so that a name in a highlight is found in its story."""
     lines = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip()
 
 
 def _query(record: Record) -> str | None:
-    query = " ".join(_tidy(record.text(*QUERY_FIELDS)).split())
+    query = " ".join(tidy(record.text(*QUERY_FIELDS)).split())
     if record.find(QUERY_FIELDS) and (fault := query_fault(query)):
         raise record.error(fault)
     return query or None
@@ -90,7 +90,7 @@ def _summaries(record: Record) -> list[str]:
     summaries = record.texts(*_SUMMARY_FIELDS)
     if isinstance(record.get("highlights"), str):
         summaries = _BETWEEN_HIGHLIGHTS.split(summaries[0])
-    return [" ".join(_tidy(summary).split()).removesuffix(" .") for summary in summaries if summary.strip()]
+    return [" ".join(tidy(summary).split()).removesuffix(" .") for summary in summaries if summary.strip()]
 
 
 def _rewrite(record: Record) -> Rewrite:
