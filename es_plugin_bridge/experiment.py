@@ -181,7 +181,7 @@ def _checked(table: Mapping[str, Any], kind: type[_Table], where: str) -> _Table
 
 
 def _authorship(snippet: Snippet | None) -> dict[str, str | None]:
-    return {name: snippet and getattr(snippet, name) for name in ("method", "model", "fallback_reason")}
+    return {name: getattr(snippet, name, None) for name in ("method", "model", "fallback_reason")}
 
 
 def _id(value: Any) -> str | None:
