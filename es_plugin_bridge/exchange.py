@@ -144,7 +144,12 @@ class Exchange:
     async def _run(self, send: Send, offload: Callable[..., Awaitable[Any]]) -> Reply:
         reply = await self._send_edited(send)
         if spoilt := self._spoilt(reply):
+            unread, before = reply.status == 200 and not self._answers(reply), _faults(reply)
             reply = await self._send_again(send, reply, spoilt)
+            if unread:
+                failed("size", "the reply to an edited search was too large or unreadable, so the original was sent")
+            elif reply.status == 200 and _faults(reply) != before:  # else the fault is the caller's own
+                failed("edit", "the engine refused an edited search, so the original was sent")
         if self._answers(reply) and any(part.search for part in self._parts):
             lost = await offload(self._enrich, reply, time.monotonic())
             if lost:
@@ -187,7 +192,6 @@ class Exchange:
         return self._parts if edited and (reply.status == 200 or _refused(reply.status, reply.data or {})) else []
 
     async def _send_again(self, send: Send, reply: Reply, parts: list[_Part]) -> Reply:
-        before = reply.status, _failures(reply.data or {})
         for part in parts:
             part.edit = None
         again = await send(_body(parts))
@@ -197,9 +201,7 @@ class Exchange:
                 answers = [{"error": as_object(again.data).get("error", {}), "status": again.status}] * len(parts)
             fresh = {id(part): answer for part, answer in zip(parts, answers, strict=True)}
             reply.data["responses"] = [fresh.get(id(part), answer) for part, answer in self._answers(reply)]
-            again = reply
-        if again.status == 200 and (again.status, _failures(again.data or {})) != before:  # else the caller's own fault
-            failed("edit", f"the engine refused an edited search (status {reply.status}), so the original was sent")
+            return reply
         return again
 
     def _enrich(self, reply: Reply, arrived: float) -> list[_Part]:
@@ -244,8 +246,9 @@ def _refused(status: int, answer: Json) -> bool:
     return not _STRUGGLING.search(encode([answer.get("error"), shards.get("failures")]))
 
 
-def _failures(data: Json) -> list[Any]:
-    answers = as_list(data.get("responses", data))
+def _faults(reply: Reply) -> list[tuple[bool, Any]]:
+    """For each search, whether it failed and on how many shards."""
+    answers = as_list(as_object(reply.data).get("responses", reply.data))
     return [("error" in answer, as_object(answer.get("_shards")).get("failed")) for answer in answers]
 
 

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 from snippetizer import Document, Span
@@ -45,10 +45,8 @@ def document_of(hit: Json, target: Target, options: Options) -> Document | None:
     if not any(value and not value.isspace() for value in values):
         return None
     title = None if target.field == options.title_field else next(iter(values_of(hit, options.title_field)), None)
-    matches = {span for pieces in marked for span in _locate(pieces, values)}
-    return Document(
-        values, title=title, format=options.format, matches=sorted(matches, key=lambda span: (span.value, span.start))
-    )
+    matches = sorted({place for pieces in marked for place in _locate(pieces, values)})
+    return Document(values, title=title, format=options.format, matches=list(starmap(Span, matches)))
 
 
 def values_of(hit: Json, field: str) -> list[str]:
@@ -77,10 +75,10 @@ def _unmark(fragment: str, tags: tuple[str, str], encoded: bool) -> Iterator[_Ma
     pre, post = tags
     if not pre or not post:
         return
-    inside = False
+    inside, split = False, re.compile(f"({re.escape(pre)}|{re.escape(post)})").split
     for value in fragment.split("\0"):
         parts, spans, length = [], [], 0
-        for place, part in enumerate(re.split(f"({re.escape(pre)}|{re.escape(post)})", value)):
+        for place, part in enumerate(split(value)):
             if place % 2:
                 inside = part == pre and not (inside and part == post)
                 continue
@@ -92,12 +90,12 @@ def _unmark(fragment: str, tags: tuple[str, str], encoded: bool) -> Iterator[_Ma
         yield "".join(parts), spans
 
 
-def _locate(pieces: list[_Marked], values: list[str]) -> Iterator[Span]:
+def _locate(pieces: list[_Marked], values: list[str]) -> Iterator[tuple[int, int, int]]:
     """The marks, as places in the stored values. The engine trims its pieces, and does not say which value each is."""
     following = 0
     for text, spans in pieces:
         for place in chain(range(following, len(values)), range(following)) if spans else ():
             if (offset := values[place].find(text)) >= 0:
-                yield from (Span(place, offset + start, offset + end) for start, end in spans)
+                yield from ((place, offset + start, offset + end) for start, end in spans)
                 following = place + 1
                 break

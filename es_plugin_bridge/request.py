@@ -21,7 +21,7 @@ _INNER_NAMES = {"nested": "path", "has_child": "type", "has_parent": "parent_typ
 class _Explicit(msgspec.Struct, forbid_unknown_fields=True):
     """`ext.snippetizer`."""
 
-    field: str | None = None
+    field: str = ""
     query: str | None = None
     method: Method | None = None
     max_chars: Positive | None = None
@@ -113,7 +113,7 @@ def scopes_of(body: Json, params: Mapping[str, str]) -> list[Scope]:
         query = {"query_string": {"query": params["q"], "default_field": params.get("df", "*"), "lenient": True}}
     queries = [query, {"knn": body.get("knn")}, body.get("retriever")]
     scopes = [Scope(None, body, queries)]
-    pending = [*queries, body.get("post_filter"), {"collapse": body.get("collapse")}]
+    pending: list[Any] = [*queries, body.get("post_filter"), {"collapse": body.get("collapse")}]
     while pending:
         node = pending.pop()
         pending += node if isinstance(node, list) else as_object(node).values()
@@ -158,7 +158,9 @@ def _allowed(field: str, options: Options) -> bool:
 
 def _targets(scope: Scope, explicit: _Explicit | None, typed: str, options: Options) -> Iterator[Target]:
     named = [name for name in highlighted(scope.spec) if "*" not in name and _allowed(name, options)]
-    for field in dict.fromkeys([*options.fields, *named, *filter(None, [explicit and explicit.field])]):
+    if explicit:
+        named.append(explicit.field)
+    for field in dict.fromkeys([*options.fields, *named]):
         asked = highlight_options(scope.spec, field)
         if explicit and field == explicit.field and field.startswith(scope.nested_path):
             target = _target(scope, field, asked or {}, typed, explicit.max_chars, options)

@@ -5,14 +5,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from snippetizer.cli.options import DEFAULT_INDEX, SnippetSettings, snippet_options
+from snippetizer.cli.options import DEFAULT_INDEX, Decorator, SnippetSettings, snippet_options
 
 from ..settings import Settings, load_settings
 
 _DEFAULTS = Settings()
 
 
-def _option(*names: str, help: str, **more: Any) -> Any:
+def _option(*names: str, help: str, **more: Any) -> Decorator:
     """The default is the settings', so that a flag left out does not hide the file's value."""
     default = getattr(_DEFAULTS, names[0].removeprefix("--").replace("-", "_"), None)
     return click.option(

@@ -6,7 +6,8 @@ ARTICLES = {
     "ferry": {
         "title": "Crossings",
         "status": "open",
-        "body": "The harbour is quiet in winter. The night ferry sails at nine. Dogs travel free & bicycles cost two pounds.",
+        "body": "The harbour is quiet in winter. The night ferry sails at nine. "
+        "Dogs travel free & bicycles cost two pounds.",
     },
     "fares": {
         "title": "Fares",

@@ -30,7 +30,8 @@ SETTINGS = {
 SHOWS = "Cabins are on the lower deck. Each one has a television and a kettle."
 DOCUMENTS = {
     "markup": {
-        "body": '<div class="ferry"><p>The <a href="/f">night ferry</a> leaves at nine.</p><script>ferry()</script></div>'
+        "body": '<div class="ferry"><p>The <a href="/f">night ferry</a> leaves at nine.</p>'
+        "<script>ferry()</script></div>"
     },
     "lookalike": {"body": "Set a < b && c > d, or type <img src=x onerror=alert(1)> in the box."},
     "em": {"body": "An em dash is a mark."},
@@ -57,7 +58,8 @@ DOCUMENTS = {
     "phrase": {"body": "The ferry is blue. It rained at night. The night ferry sails at nine."},
     "synonym": {"body": SHOWS, "listing": SHOWS},
     "astral": {
-        "body": "  \U0001f468\u200d\U0001f469\u200d\U0001f467 Families board first. The cafe\u0301 \U0001f600 has a television."
+        "body": "  \U0001f468\u200d\U0001f469\u200d\U0001f467 Families board first. "
+        "The cafe\u0301 \U0001f600 has a television."
     },
     "common": {"body": "What is the name of the boat in the bay? A locker costs two pounds."},
     "typed": {

@@ -131,10 +131,11 @@ def test_what_cannot_be_written_back_faithfully_is_not_read(raw):
     assert parse_request(raw) is None
 
 
-KEYS = (
+WORDS = (
     "query bool must match match_phrase multi_match query_string nested inner_hits collapse knn rrf retriever neural "
     "highlight fields body body.english * type pre_tags fragment_size highlight_query ext snippetizer size _source path"
-).split()
+)
+KEYS = WORDS.split()
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(KEYS) | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
