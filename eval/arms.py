@@ -11,14 +11,15 @@ from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..cli.options import SnippetSettings
-from ..cli.output import progress
-from ..corpus import Entry, Reading
-from ..errors import SnippetizerError
-from ..flow import Snippetizer
-from ..index import SearchIndex
-from ..index.embedded import EmbeddedIndex
-from ..snippet import METHODS
+from snippetizer.cli.options import SnippetSettings
+from snippetizer.cli.output import progress
+from snippetizer.corpus import Entry, Reading
+from snippetizer.errors import SnippetizerError
+from snippetizer.flow import Snippetizer
+from snippetizer.index import SearchIndex
+from snippetizer.index.embedded import EmbeddedIndex
+from snippetizer.snippet import METHODS
+
 from .cases import Case, Output, Search
 from .output_file import OutputFile
 

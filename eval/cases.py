@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from ..corpus import Pair
-from ..document import Document, Span
-from ..index import SearchIndex
+from snippetizer.corpus import Pair
+from snippetizer.document import Document, Span
+from snippetizer.index import SearchIndex
 
 _BETWEEN_VALUES = "\n\n"
 

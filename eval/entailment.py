@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..cli.output import progress
+from snippetizer.cli.output import progress
+
 from .hub import load_pretrained
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from ..cli.output import progress
-from ..corpus import Reading, document_text, read_records
-from ..errors import SnippetizerError
-from ..headline import Headliner
+from snippetizer.cli.output import progress
+from snippetizer.corpus import Reading, document_text, read_records
+from snippetizer.errors import SnippetizerError
+from snippetizer.headline import Headliner
+
 from .resampling import Difference, Resampler
 from .rouge import NAMES, rouge
 from .scores import signature

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ..language import fold
-from ..query import Query
+from snippetizer.language import fold
+from snippetizer.query import Query
+
 from .arms import Run, first_query_sentence
 from .cases import Case, Output
 from .resampling import Floats

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..corpus import Reading, Record, read_records
-from ..errors import SnippetizerError
+from snippetizer.corpus import Reading, Record, read_records
+from snippetizer.errors import SnippetizerError
+
 from .cases import Case, Output
 
 

@@ -4,7 +4,8 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import MissingExtraError
+from snippetizer.errors import MissingExtraError
+
 from . import wording
 
 if TYPE_CHECKING:

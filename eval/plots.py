@@ -5,10 +5,12 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
-from ..errors import MissingExtraError
+from snippetizer.errors import MissingExtraError
+
 from .resampling import Estimate
 
 try:
@@ -22,7 +24,7 @@ except ImportError:
 COLOURS = ("#b45309", "#0369a1", "#047857", "#a21caf", "#57534e")
 _INK = "#1c1917"
 _WIDTH_INCHES = 6.4
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.hashsalt": "snippetizer",
     "axes.spines.top": False,

@@ -84,8 +84,8 @@ def compare(cases: Sequence[Case], a: Measured, b: Measured) -> Comparison:
     found = {name: resampler.difference(a.values[name], b.values[name]) for name in MEASURES}
     metrics = {name: difference for name, difference in found.items() if difference}
     # Few measures decide, since each is one more chance of a false alarm.
-    deciding = [name for name in ("rouge1", "answer_rate") if name in metrics] or ["query_coverage"]
-    deciding = [name for name in (*deciding, "entailed") if name in metrics]
+    known_right = {"rouge1", "answer_rate"} & metrics.keys()
+    deciding = [name for name in metrics if name in (known_right or {"query_coverage"}) or name == "entailed"]
     regressions = [name for name in deciding if metrics[name].difference < 0 and metrics[name].p < LEVEL]
     return Comparison(*_describe(cases), Profile.of(a.run), Profile.of(b.run), metrics, deciding, regressions)
 

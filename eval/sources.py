@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ..read import split_sentences
+from snippetizer.read import split_sentences
+
 from .cases import Case, Output
 
 _WORD = re.compile(r"\w+")

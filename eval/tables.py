@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..cli.output import terminal_safe
+from snippetizer.cli.output import terminal_safe
+
 from . import wording
 from .headlines import BASELINE_WORDS, HeadlineScores
 from .measures import MEASURES

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..cli.output import terminal_safe
+from snippetizer.cli.output import terminal_safe
+
 from .resampling import Difference
 
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...cli.options import SnippetSettings
-from ...errors import SnippetizerError
+from snippetizer.cli.options import SnippetSettings
+from snippetizer.errors import SnippetizerError
 
 SNIPPETIZER = (sys.executable, "-m", "snippetizer")
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.005
 
 
 @dataclass(frozen=True)

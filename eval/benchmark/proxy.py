@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from prometheus_client.parser import text_string_to_metric_families
 
 from es_plugin_bridge.connection import Engine
+from snippetizer.cli.options import SnippetSettings
+from snippetizer.errors import SnippetizerError
+from snippetizer.index import Connection
 
-from ...cli.options import SnippetSettings
-from ...errors import SnippetizerError
-from ...index import Connection
 from .costs import SNIPPETIZER, flags
 
 _START_SECONDS = 120

@@ -8,7 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from typing import Any
 
-from ...errors import MissingExtraError
+from snippetizer.errors import MissingExtraError
+
 from .costs import peak_mb
 from .workload import Page
 
@@ -40,6 +41,9 @@ class Reference(ProcessPoolExecutor):
 
 @functools.cache
 def _load(name: str) -> tuple[Any, Any]:
+    # A limit on threads left in the user's environment would slow the reference, and flatter us.
+    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.pop(variable, None)
     from ..hub import load_pretrained
 
     return load_pretrained(*_MODELS[name])

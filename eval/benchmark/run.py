@@ -9,10 +9,11 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...cli.options import SnippetSettings, open_index
-from ...corpus import Entry
-from ...errors import SnippetizerError
-from ...index import Connection
+from snippetizer.cli.options import SnippetSettings, open_index
+from snippetizer.corpus import Entry
+from snippetizer.errors import SnippetizerError
+from snippetizer.index import Connection
+
 from . import references, scaling
 from .references import Reference
 from .scaling import Growth, StartUp

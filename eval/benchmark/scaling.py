@@ -9,12 +9,13 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from ...cli.options import DEFAULT_INDEX, SnippetSettings
-from ...cli.output import progress
-from ...corpus import Entry
-from ...flow import Snippetizer
-from ...index.embedded import EmbeddedIndex
-from ...snippet import Method
+from snippetizer.cli.options import DEFAULT_INDEX, SnippetSettings
+from snippetizer.cli.output import progress
+from snippetizer.corpus import Entry
+from snippetizer.flow import Snippetizer
+from snippetizer.index.embedded import EmbeddedIndex
+from snippetizer.snippet import Method
+
 from .costs import SNIPPETIZER, Cost, cost_of, flags
 from .workload import Page
 

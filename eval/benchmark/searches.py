@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 
 from es_plugin_bridge.connection import Engine, RefusedError
+from snippetizer.cli.options import SnippetSettings
+from snippetizer.cli.output import progress
+from snippetizer.errors import SnippetizerError
+from snippetizer.index import Connection
 
-from ...cli.options import SnippetSettings
-from ...cli.output import progress
-from ...errors import SnippetizerError
-from ...index import Connection
 from .costs import Latency, peak_mb
 from .proxy import Proxy, running_proxy
 from .references import Reference

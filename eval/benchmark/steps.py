@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...cli.output import progress
-from ...flow import Snippetizer
+from snippetizer.cli.output import progress
+from snippetizer.flow import Snippetizer
+
 from .costs import Latency, peak_mb
 from .workload import Page
 

@@ -43,7 +43,7 @@ def _load(load: Load | None) -> str:
     if load is None:
         return "–"
     rate = f"{load.pages_a_second:.2f}" if load.pages_a_second < 1 else number(load.pages_a_second)
-    return f"{rate} ({load.from_model_percent:.0f}%)" if load.from_model_percent else rate
+    return f"{rate} ({load.from_model_percent:.0f}%)" if load.from_model_percent is not None else rate
 
 
 def _corpus(figures: Figures) -> str:

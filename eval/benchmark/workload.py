@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ...cli.output import progress
-from ...corpus import Entry
-from ...document import Document
-from ...errors import SnippetizerError
-from ...index import SearchIndex
+from snippetizer.cli.output import progress
+from snippetizer.corpus import Entry
+from snippetizer.document import Document
+from snippetizer.errors import SnippetizerError
+from snippetizer.index import SearchIndex
 
 HITS = 10
 

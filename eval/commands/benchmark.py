@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...cli import options as shared
-from ...cli.output import print_json
-from ...index import Connection
+from snippetizer.cli import options as shared
+from snippetizer.cli.output import print_json
+from snippetizer.index import Connection
+
 from . import options
 
 if TYPE_CHECKING:
-    from ...corpus import Reading
+    from snippetizer.corpus import Reading
 
 
 @click.command()
@@ -45,7 +46,8 @@ def benchmark(
     With --url, also time them through the engine, the proxy and two larger models, and check the project's targets.
     That loads the corpus into a scratch index and works the engine hard, so do not point it at production.
     """
-    from ...corpus import read_documents, read_queries
+    from snippetizer.corpus import read_documents, read_queries
+
     from ..benchmark import run, tables
 
     corpus = partial(read_documents, paths, reading, text_field=text_field)

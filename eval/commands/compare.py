@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from ...cli.output import note, print_json
+from snippetizer.cli.output import note, print_json
+
 from . import options
 
 REGRESSION_EXIT_CODE = 3

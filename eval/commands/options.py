@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...cli import options
-from ...cli.options import Command, SnippetSettings
-from ...errors import SnippetizerError
-from ...index import SearchIndex
+from snippetizer.cli import options
+from snippetizer.cli.options import Command, SnippetSettings
+from snippetizer.errors import SnippetizerError
+from snippetizer.index import SearchIndex
 
 if TYPE_CHECKING:
-    from ...corpus import Reading
+    from snippetizer.corpus import Reading
+
     from ..arms import Run
     from ..cases import Case
     from ..entailment import Judge
@@ -27,7 +28,7 @@ def _writable(context: click.Context, option: click.Parameter, path: Path | None
     if path is not None:
         if not path.parent.is_dir():
             raise click.BadParameter(f"there is no folder {path.parent}")
-        from .. import pages, plots  # noqa: F401
+        from .. import pages, plots  # noqa: F401  (a missing extra shows on import)
 
         pages.templates()
     return path
@@ -94,8 +95,9 @@ def contest_options(command: Command) -> Command:
         reading: "Reading",
         **others: Any,
     ) -> None:
-        from ...corpus import read_pairs, read_queries
-        from ...index.embedded import EmbeddedIndex
+        from snippetizer.corpus import read_pairs, read_queries
+        from snippetizer.index.embedded import EmbeddedIndex
+
         from ..arms import Arms, run
         from ..cases import Case, Search
 

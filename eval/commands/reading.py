@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...cli.options import reader_options
-from ...cli.output import note, print_json
-from ...errors import SnippetizerError
+from snippetizer.cli.options import reader_options
+from snippetizer.cli.output import note, print_json
+from snippetizer.errors import SnippetizerError
+
 from ..reading import exchange
 from ..reading.study import Item, Side, Study
 from ..reading.votes import INSTRUCTIONS
 from . import options
 
 if TYPE_CHECKING:
-    from ...corpus import Reading
+    from snippetizer.corpus import Reading
 
 _STUDY = click.Path(exists=True, dir_okay=False, path_type=Path)
 

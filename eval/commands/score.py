@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...cli.options import SnippetSettings, reader_options, snippet_options
-from ...cli.output import print_json
+from snippetizer.cli.options import SnippetSettings, reader_options, snippet_options
+from snippetizer.cli.output import print_json
+
 from . import options
 
 if TYPE_CHECKING:
-    from ...corpus import Reading
+    from snippetizer.corpus import Reading
 
 
 @click.command("eval")
@@ -32,7 +33,8 @@ def evaluate(
     from .. import tables
 
     if pairs and not headlines:
-        from ...corpus import read_pairs
+        from snippetizer.corpus import read_pairs
+
         from ..arms import method_arm, run
         from ..cases import Case
         from ..measures import Measurer

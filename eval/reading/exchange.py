@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ...corpus import Reading, read_records
-from ...errors import SnippetizerError
+from snippetizer.corpus import Reading, read_records
+from snippetizer.errors import SnippetizerError
+
 from .study import Study
 from .votes import FIELDS, Vote, parse_vote
 

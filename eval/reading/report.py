@@ -1,6 +1,7 @@
 """A reading's results, for a terminal and as a page."""
 
-from ...cli.output import terminal_safe
+from snippetizer.cli.output import terminal_safe
+
 from .. import wording
 from ..pages import render
 from ..resampling import Estimate

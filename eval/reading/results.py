@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ...errors import SnippetizerError
+from snippetizer.errors import SnippetizerError
+
 from ..resampling import Difference, Estimate, Resampler
 from .study import Ballot, Study
 from .votes import QUESTIONS

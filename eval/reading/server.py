@@ -11,7 +11,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from ...errors import SnippetizerError
+from snippetizer.errors import SnippetizerError
+
 from ..pages import render
 from .study import Study
 from .votes import PREFERENCE, QUESTIONS, parse_vote

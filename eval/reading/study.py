@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
-from ...errors import SnippetizerError
+from snippetizer.errors import SnippetizerError
+
 from .votes import Verdict, Vote
 
 FORMAT_VERSION = 1

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...errors import SnippetizerError
+from snippetizer.errors import SnippetizerError
 
 # Asked of each snippet. Each is yes when its text holds.
 QUESTIONS = {
