@@ -11,15 +11,13 @@ from tempfile import TemporaryDirectory
 import torch
 from torch import Tensor, nn
 
-from snippetizer.runtime.folder import BUNDLED
-
 from . import loop
 from .batches import to_device
 from .datasets.folder import Kind, Row, write_dataset
 from .datasets.rows import Headline, Query, Reference, Rewrite, Story
 from .devices import Team
 from .plan import Batch
-from .presets import plan_for, settings_for
+from .presets import bundled_for, plan_for, settings_for
 
 # bfloat16 keeps under three digits. A fault in masking or in a kernel moves these figures by far more.
 MOST_LOSS_ERROR = 0.02
@@ -51,7 +49,7 @@ def check(preset: str, team: Team, steps: int) -> Result:
         write_dataset(data, kind, (("train", row) for row in _rows(preset)))
         team.seed(0)
         settings = settings_for(preset, {"dropout": "0"})
-        plan = plan_for(preset, settings, data, BUNDLED / "default" if preset == "default" else None)
+        plan = plan_for(preset, settings, data, bundled_for(preset) if preset == "default" else None)
         stage = plan.stages[-1]
         stage = replace(stage, train=stage.train[: 2 * stage.batch_size], epochs=steps / 2, validations=2)
         batch = stage.collate(list(stage.train[:_COMPARED_EXAMPLES]), random.Random(0))

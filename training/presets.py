@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from snippetizer.errors import SnippetizerError
+from snippetizer.runtime.folder import BUNDLED, open_folder
 
 if TYPE_CHECKING:
     from .plan import Plan
@@ -44,8 +45,14 @@ def plan_for(preset: str, settings: Any, data: Path, init: Path | None) -> "Plan
     return plan
 
 
-def describe(preset: str, settings: Any) -> str:
-    return json.dumps({"preset": preset, **dataclasses.asdict(settings)}, default=str)
+def bundled_for(preset: str) -> Path:
+    return BUNDLED / ("headline" if preset.startswith("headline") else "default")
+
+
+def signature(preset: str, settings: Any, data: Path, init: Path | None) -> str:
+    """What a run must share with another to resume it. Folders may have moved in between."""
+    sizes = {file.name: file.stat().st_size for file in sorted(data.glob("*.jsonl"))}
+    return json.dumps([preset, dataclasses.asdict(settings), sizes, init and open_folder(init).id], default=str)
 
 
 def _parse(name: str, text: str, kind: Any) -> Any:

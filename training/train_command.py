@@ -9,9 +9,10 @@ from typing import Any
 
 import click
 
+from snippetizer.cli.output import note
 from snippetizer.errors import MissingExtraError
 
-from .presets import PRESETS, describe, plan_for, settings_for
+from .presets import PRESETS, bundled_for, plan_for, settings_for, signature
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -37,7 +38,7 @@ def needs_train_extra(feature: str) -> Iterator[None]:
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The model folder to write."
 )
-@click.option("--init", type=FOLDER, help="Start from this model folder's weights, sizes and vocabulary.")
+@click.option("--init", metavar="DIR|bundled", help="Start from this model's weights, sizes and vocabulary.")
 @click.option("--set", "overrides", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="Change a setting.")
 @click.option("--max-steps", type=click.IntRange(1), help="Fit the schedule into this many steps.")
 @click.option("--max-minutes", type=click.FloatRange(0, min_open=True), help="Fit the schedule into this much time.")
@@ -49,7 +50,7 @@ def train(
     preset: str,
     data: Path,
     out: Path,
-    init: Path | None,
+    init: str | None,
     overrides: dict[str, str],
     max_steps: int | None,
     max_minutes: float | None,
@@ -67,10 +68,14 @@ def train(
         if workers is None:
             workers = min(4, os.cpu_count() or 1) if team.device.type == "cuda" else 0
         team.seed(seed)
-        plan = plan_for(preset, settings, data, init)
+        start = bundled_for(preset) if init == "bundled" else Path(init) if init else None
+        if team.rank == 0:
+            note(f"{'Resuming' if (out / loop.CHECKPOINT).exists() else 'Training'} on {team.device}. Reading {data}")
+        with needs_train_extra("Training"):
+            plan = plan_for(preset, settings, data, start)
         run = loop.Run(
             out=out,
-            signature=describe(preset, settings) + (f" from {init.resolve().name}" if init else ""),
+            signature=signature(preset, settings, data, start),
             seed=seed,
             max_steps=max_steps,
             max_seconds=max_minutes and max_minutes * 60,
@@ -81,7 +86,7 @@ def train(
             loop.train(plan, run, team, report)
     if team.rank == 0:
         plan.export(out)
-        click.echo(f"Wrote the model to {out}", err=True)
+        note(f"Wrote the model to {out}")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import click
 
 from ..corpus import Reading, read_documents
 from ..headline import Headliner
-from .options import id_field_option, paths_argument, reader_options, text_field_option
+from .options import id_field_option, json_option, paths_argument, reader_options, text_field_option
 from .output import print_json, terminal_safe
 
 
@@ -16,7 +16,7 @@ from .output import print_json, terminal_safe
 @id_field_option
 @reader_options
 @click.option("--model", type=click.Path(path_type=Path), help="A headline model's folder.  [default: the bundled one]")
-@click.option("--json", "as_json", is_flag=True, help="Write JSON Lines of id, headline and model.")
+@json_option
 def headline(
     paths: tuple[str, ...],
     text_field: str | None,
@@ -25,7 +25,7 @@ def headline(
     model: Path | None,
     as_json: bool,
 ) -> None:
-    """Write a headline for each document: its id, a tab and the headline."""
+    """Write a headline for each document: its id, a tab and the headline, or JSON of id, headline and model."""
     headliner = Headliner(model)
     for entry in read_documents(paths, reading, text_field=text_field, id_field=id_field):
         (text,) = headliner.headlines([entry.text])

@@ -67,7 +67,8 @@ class Vocabulary:
             spellings.update(words)
         counts: Counter[str] = Counter()
         commonest: dict[str, str] = {}
-        for spelling, count in spellings.most_common():
+        # Lower case counts double, since a capital often does no more than open a sentence.
+        for spelling, count in sorted(spellings.items(), key=lambda item: -item[1] * (1 + item[0].islower())):
             counts[_fold(spelling)] += count
             commonest.setdefault(_fold(spelling), spelling)
         return cls([*_SPECIAL, *(commonest[word] for word, _ in counts.most_common(max(0, size - len(_SPECIAL))))])
