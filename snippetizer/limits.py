@@ -5,6 +5,7 @@ MAX_QUERY_CHARS = 10_000
 
 # A line, a JSON value or a file of prose, with its markup and its other fields.
 MAX_RECORD_CHARS = 64_000_000
+MAX_HTML_DEPTH = 2_000
 
 # Text packs to about a quarter. A file may unpack to the allowance, plus this many times its own size.
 MAX_UNPACK_RATIO = 200

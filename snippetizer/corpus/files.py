@@ -40,17 +40,20 @@ def read_files(paths: Paths, reading: Reading, parse: Callable[[Source], Iterabl
             raise SnippetizerError(f"{path}: no such file or folder")
     for path in map(Path, paths):
         if str(path) == "-":
-            stream = io.BufferedReader(_Metered(sys.stdin.buffer, lambda count: None), CHUNK_BYTES)
-            yield from _read(Source("standard input", PurePosixPath("stdin"), "", True, stream, reading), parse, 0)
+            with _guarded("standard input", reading):
+                yield from _read_pipe("standard input", sys.stdin.buffer, reading, parse)
             continue
         absolute = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own name
         folder = absolute if path.is_dir() else absolute.parent
         for file in _walk(path, reading, set()) if path.is_dir() else [path]:
             origin = absolute / file.relative_to(path)
             key = PurePosixPath(folder.name, *origin.relative_to(folder).parts)
-            with _guarded(str(file), reading), file.open("rb", CHUNK_BYTES) as opened:
-                source = Source(str(file), key, str(origin), file == path, opened, reading)  # type: ignore[arg-type]
-                yield from _read(source, parse, os.fstat(opened.fileno()).st_size)
+            with _guarded(str(file), reading), io.BufferedReader(io.FileIO(file), CHUNK_BYTES) as opened:
+                if not opened.seekable():
+                    yield from _read_pipe(str(file), opened, reading, parse)
+                    continue
+                source = Source(str(file), key, str(origin), file == path, opened, reading)
+                yield from _Unpacker(source.name, file.stat().st_size).read(source, parse, 0)
 
 
 def _walk(folder: Path, reading: Reading, seen: set[Path]) -> Iterator[Path]:
@@ -85,9 +88,15 @@ def _guarded(name: str, reading: Reading) -> Iterator[None]:
             raise BadInputError(name, None, f"damaged or cut short: {error}") from None
 
 
-def _read(source: Source, parse: Callable[[Source], Iterable[T]], size: int) -> Iterator[T]:
-    with _guarded(source.name, source.reading):
-        yield from _Unpacker(source.name, size).read(source, parse, 0)
+def _read_pipe(name: str, pipe: IO[bytes], reading: Reading, parse: Callable[[Source], Iterable[T]]) -> Iterator[T]:
+    """A pipe's size is not known, so its limit grows with what has come through it."""
+    unpacker = _Unpacker(name, 0)
+
+    def count(size: int) -> None:
+        unpacker.packed += size
+
+    stream = io.BufferedReader(_Metered(pipe, count), CHUNK_BYTES)
+    return unpacker.read(Source(name, PurePosixPath(name), "", True, stream, reading), parse, 0)
 
 
 class _Metered(io.RawIOBase):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import reprlib
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -73,7 +74,7 @@ def _by_value(source: Source) -> Iterator[tuple[int, Any]]:
             at = line + buffer.count("\n", position, getattr(error, "pos", position))
             if _may_be_unfinished(error) and read_more():
                 continue
-            raise source.error(at, _describe(error)) from None
+            raise source.error(at, f"{_describe(error)}. Nothing after it can be read.") from None
         with source.reading.rejecting():
             source.check(buffer[position:end], line)
             yield line, value
@@ -88,13 +89,15 @@ def _may_be_unfinished(error: Exception) -> bool:
 
 def _describe(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON: {error.msg.removesuffix(' at').removesuffix(' starting').lower()}"
+        fault = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        found = error.doc[error.pos : error.pos + 30].partition("\n")[0]
+        return f"not valid JSON: {fault} at {repr(found) if found else 'the end of the line'}"
     return "the JSON is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
 
 
 def _without_bulk_actions(values: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
     """In a bulk file, the line before each document holds its id."""
-    action, about = "", {}
+    action, about = "", dict[str, Any]()
     for line, value in values:
         if isinstance(value, dict) and len(value) == 1:
             [(name, inner)] = value.items()
@@ -113,7 +116,7 @@ def _unwrap(value: Any, columns: Collection[str], source: Source, line: int) -> 
     while pending:
         value = pending.pop()
         if not isinstance(value, dict):
-            raise source.error(line, f"expected a JSON object, found {json.dumps(value)[:40]}")
+            raise source.error(line, f"expected a JSON object, found {reprlib.repr(value)}")
         if isinstance(value.get("_source"), dict):
             yield {**value["_source"], "_id": value.get("_id")}
             continue

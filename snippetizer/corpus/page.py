@@ -5,11 +5,19 @@ the flow knows that they are not sentences.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from .. import limits
+
+_TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*+(?<!/)>")
+_SELF_ENDING = {
+    *("a", "area", "br", "col", "dd", "dt", "hr", "img", "input", "li", "link", "meta", "option", "p", "source"),
+    *("td", "th", "tr", "wbr"),
+}
 _UNSEEN = "script, style, noscript, template, svg, iframe, select, button, rt, [hidden], a.headerlink"
 _FURNITURE = (
     "nav, aside, footer, dialog, menu, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], "
@@ -48,6 +56,19 @@ class _Block:
         return self.linked > 0.8 * letters and not self.sign.startswith("#") and not text.endswith((".", "?", "!"))
 
 
+def nests_too_deep(html: str) -> bool:
+    """Whether the page is past the limit on nesting. An HTML parser takes time in the square of the depth."""
+    opened, depth = Counter[str](), 0
+    for tag in _TAG.finditer(html):
+        name, step = tag[2].lower(), -1 if tag[1] else 1
+        if name not in _SELF_ENDING and opened[name] + step >= 0:
+            opened[name] += step
+            depth += step
+            if depth > limits.MAX_HTML_DEPTH:
+                return True
+    return False
+
+
 def page_text(html: str) -> tuple[str | None, str]:
     """The title and the text of a whole page."""
     page = LexborHTMLParser(html)
@@ -59,9 +80,7 @@ def page_text(html: str) -> tuple[str | None, str]:
     prose = _prose(root)
     named = [node for node in root.css("div, ul, ol, table, td, form, a") if _FURNITURE_NAME.search(_names(node))]
     headers = root.css("header") if root.tag == "body" else []
-    _remove(
-        [node for node in root.css(_FURNITURE) + named + headers if node != root and not _holds_content(node, prose)]
-    )
+    _remove([node for node in root.css(_FURNITURE) + named + headers if not _holds_content(node, prose)])
     blocks = [block for block in _blocks(root) if not block.is_links]
     title = page.css_first("title")
     return (title and title.text().strip()) or _first_heading(blocks), _join(blocks)
@@ -70,9 +89,9 @@ def page_text(html: str) -> tuple[str | None, str]:
 def _content(body: LexborNode) -> LexborNode:
     """The one element that the page says is its content, else the body."""
     for selector in ("main, [role=main]", "article"):
-        found = set(body.css(selector))
-        if len(found) == 1 and _prose(only := found.pop()) * 4 > _prose(body):
-            return only
+        found = _distinct(body.css(selector))
+        if len(found) == 1 and _prose(found[0]) * 4 > _prose(body):
+            return found[0]
     return body
 
 
@@ -92,8 +111,13 @@ def _holds_content(node: LexborNode, prose: int) -> bool:
 
 
 def _remove(nodes: list[LexborNode]) -> None:
-    for node in set(nodes):
+    for node in _distinct(nodes):
         node.decompose(recursive=False)
+
+
+def _distinct(nodes: list[LexborNode]) -> list[LexborNode]:
+    """A node comes once for each selector that it matches. Nodes compare by their markup, so a set will not do."""
+    return list({node.mem_id: node for node in nodes}.values())
 
 
 def _blocks(root: LexborNode) -> Iterator[_Block]:

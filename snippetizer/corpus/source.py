@@ -7,8 +7,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import webencodings
 
@@ -29,7 +30,7 @@ class Source:
     Attributes:
         name: As messages name it.
         key: Its path from the folder or archive that was given, without `.gz` and the like.
-        origin: The absolute path of the file on disk.
+        origin: The absolute path of the file on disk. A pipe has none.
         named: Whether the user named it, rather than the folder or archive that holds it.
     """
 
@@ -37,7 +38,7 @@ class Source:
     key: PurePosixPath
     origin: str
     named: bool
-    stream: io.BufferedReader
+    stream: "io.BufferedReader[Any]"
     reading: Reading
 
     @property
@@ -66,17 +67,22 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its line break. Pass what is used of them to `check`."""
-        number, pending, size = 1, [], 0
-        for chunk in self.chunks():
+        number, pending, size = 1, list[str](), 0
+        for chunk in chain(self.chunks(), ["\n"]):
+            # Blank lines pack to almost nothing, so there may be millions, and they are no use one by one.
+            if not size and len(chunk) > 100 and not chunk.strip("\n"):
+                number += len(chunk)
+                continue
             *ended, rest = chunk.split("\n")
             for end in ended:
-                yield number, "".join([*pending, end, "\n"])
+                if size <= limits.MAX_RECORD_CHARS:
+                    yield number, "".join([*pending, end, "\n"])
                 number, pending, size = number + 1, [], 0
-            pending.append(rest)
-            size += len(rest)
-            self.check_size(size, number)
-        if size:
-            yield number, "".join(pending)
+            if size <= limits.MAX_RECORD_CHARS:
+                pending.append(rest)
+                size += len(rest)
+                with self.reading.rejecting():
+                    self.check_size(size, number)
 
     def text(self) -> str:
         """The whole file, checked."""
@@ -96,8 +102,9 @@ class Source:
         """Refuse text, starting at `line`, that did not decode."""
         if not text.isascii() and (byte := _UNDECODED.search(text)):
             raise self._undecoded(line + text.count("\n", 0, byte.start()))
-        if (null := text.find("\0")) >= 0:
-            raise self._undecoded(line + text.count("\n", 0, null))
+        # UTF-16 without a byte order mark is valid UTF-8, with a NUL beside every letter.
+        if text.count("\0") * 4 > len(text):
+            raise self._undecoded(line)
         return text
 
     def check_size(self, size: int, line: int | None) -> None:
