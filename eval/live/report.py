@@ -98,11 +98,11 @@ def _need(arm: ArmResult) -> str:
     need = arm.traffic_needed
     if need is None:
         return "There are too few users or clicks to say how much more traffic is needed."
-    now = f"This traffic finds a change of {need.detectable:.1f} points in click rate {POWER:.0%} of the time."
+    now = f"So far, a true change of {need.detectable:.1f} points in click rate would show {POWER:.0%} of the time."
     if not need.more_users:
-        return f"{now} No more is needed to find one of {need.effect:g}."
+        return f"{now} No more traffic is needed to show one of {need.effect:g}."
     days = f": at least {need.more_days:,} more day{'s' * (need.more_days != 1)}" if need.more_days else ""
-    return f"{now} To find one of {need.effect:g} takes about {need.more_users:,} more users in all{days}."
+    return f"{now} To show one of {need.effect:g} takes about {need.more_users:,} more users in all{days}."
 
 
 def _set_aside(analysis: Analysis) -> Table:

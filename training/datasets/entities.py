@@ -78,6 +78,6 @@ def load_ner(model: str) -> FindEntities:
 
     def find(summaries: Sequence[str], _document: str) -> list[Spans]:
         tagged = tag(list(summaries), batch_size=16)
-        return [tuple((entity["start"], entity["end"]) for entity in entities) for entities in tagged]
+        return [tuple((int(entity["start"]), int(entity["end"])) for entity in entities) for entities in tagged]
 
     return find
