@@ -160,7 +160,7 @@ def _is_particular(word: str) -> bool:
 def _mix(generator: Array, attention: Array, switch: Array, source: Array, symbols: int) -> Array:
     probabilities = np.zeros((len(generator), symbols), np.float32)
     probabilities[:, : generator.shape[1]] = generator * (1 - switch[:, None])
-    np.add.at(probabilities, (slice(None), source), attention * switch[:, None])
+    np.add.at(probabilities.T, source, attention.T * switch)
     return probabilities
 
 

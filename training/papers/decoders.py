@@ -67,9 +67,8 @@ class QRNNDecoder(nn.Module):
         return torch.cat(parts, -1)
 
     def forward(self, steps: Tensor, state: Tensor, memory: Memory) -> Decoded:
-        before = state.split(
-            [part for each in self.inputs for part in (3 * self.size, self.size, self.kept * each)], -1
-        )
+        sizes = [part for each in self.inputs for part in (3 * self.size, self.size, self.kept * each)]
+        before = torch.split(state, sizes, -1)
         after = []
         for number, (layer, inputs) in enumerate(zip(self.layers, self.inputs, strict=True)):
             summary, cell, earlier = before[3 * number : 3 * number + 3]
