@@ -2,27 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from .language import COMMON, fold
-from .meaning import guards
+from .meaning import AMOUNT, WORD, Guard, guards
 from .query import Query
 from .traced import Range
 
-_WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?")
 _DANGLING = re.compile(
-    r"(?:\b(?:an|the|and|or|but|its|their|than|because|although|if|whose|which)|\ba|[,;:(\-–—]) ?[.!?]$"
+    r"(?:\b(?:an|the|and|or|but|its|their|than|because|although|if|whose|which|of|as)|\ba|[,;:(\-–—]) ?[.!?]$"
 )
 _ENDING = re.compile(r"[.!?…][\"”’')\]]*$")
 _QUOTED = re.compile(r"\"([^\"]*+)(?:\"|$)|“([^“”]*+)(?:”|$)")
-_AMOUNT = re.compile(
-    r"(?:[$£€¥] ?|(?<![\w.])[-−])?\d(?:[\d,.:/]*\d)?(?:(?:[-–]| to )[$£€]?\d(?:[\d,.]*\d)?)?"
-    r"(?: ?%| (?:hundred|thousand|[mb]illion|trillion|percent|per cent)\b)*"
-    r"(?:[ -]?(?:[kmcn]?[mgl]|[KMGT]i?B|mph|°[CF]?|(?:second|minute|hour|day|week|month|year|mile|(?:kilo)?met(?:er|re)|pound"
-    r"|dollar|euro|cent|ton|tonne|degree|byte|point)s?|feet|inches)\b)?(?: (?:per|an?) (?:second|hour|day|week|month|year)\b)?"
-)
-_CODE = re.compile(
-    r"(?<!\S)(?:--?[a-z][\w-]*+(?:=\S++)?|[^\s_=]*+[_=]\S*+|v?\d++(?:\.\w++){2,}|\w++(?:\.\w++)*+\([^()\s]*+\))"
-)
+_CODE = re.compile(r"(?<!\S)(?:--?[a-z][\w-]*+(?:=\S++)?|[^\s_=]*+[_=]\S*+|v?\d++(?:\.\w++){2,}|\w++(?:\.\w++)*+\(\))")
+_RELATIVE = re.compile(r"\w\w,? (?:who|which|that) $")
+_SUBJECT = re.compile(r"[A-Z\"“\d]|(?:an?|the|he|she|it|they|we|you|there|his|her|its|their|this|these)\b")
 
 
 class _Shortening:
@@ -37,7 +31,7 @@ class _Shortening:
 
     def words(self, where: Range) -> list[tuple[str, bool]]:
         """The words of a range of the sentence, each with whether the draft has it."""
-        found = _WORD.finditer(self.sentence, *where)
+        found = WORD.finditer(self.sentence, *where)
         return [(word[0].lower(), bool(self._kept[word.start()])) for word in found]
 
     def has_any(self, where: Range) -> bool:
@@ -45,9 +39,6 @@ class _Shortening:
 
     def has_all(self, where: Range) -> bool:
         return all(kept for _, kept in self.words(where))
-
-    def has_part(self, where: Range) -> bool:
-        return self.has_any(where) and not self.has_all(where)
 
 
 def broken_rule(
@@ -64,16 +55,18 @@ def broken_rule(
         return "limit"
     draft = _Shortening(query, sentence, code, text, sources)
     for guard in draft.guards:
-        if draft.has_any(guard.governs) and not draft.has_all(guard.word) and not _restated(draft, guard.word):
+        if _loses(draft, guard):
             return guard.rule
     return next((name for name, breaks in _RULES.items() if breaks(draft)), None)
 
 
-def _restated(draft: _Shortening, where: Range) -> bool:
-    """Whether the model wrote a guard's word itself, where it could have copied it."""
-    word = draft.sentence[slice(*where)].lower()
+def _loses(draft: _Shortening, guard: Guard) -> bool:
+    """Whether a draft has what a guard governs, and has neither copied the guard's word nor written it."""
+    if draft.has_all(guard.word) or not draft.has_any(guard.governs):
+        return False
+    word = draft.sentence[slice(*guard.word)].lower()
     copied = sum(found == word and kept for found, kept in draft.words((0, len(draft.sentence))))
-    return _WORD.findall(draft.text.lower()).count(word) > copied
+    return WORD.findall(draft.text.lower()).count(word) <= copied
 
 
 def _loses_query(draft: _Shortening) -> bool:
@@ -105,7 +98,7 @@ def _adds_negation(draft: _Shortening) -> bool:
 
 
 def _splits_amount(draft: _Shortening) -> bool:
-    for amount in _AMOUNT.finditer(draft.sentence):
+    for amount in AMOUNT.finditer(draft.sentence):
         digits = next(at for at in range(*amount.span()) if draft.sentence[at].isdigit())
         if draft.has_any((digits, digits + 1)) and amount[0] not in draft.text:
             return True
@@ -119,10 +112,31 @@ def _splits_code(draft: _Shortening) -> bool:
 
 def _misquotes(draft: _Shortening) -> bool:
     def spoken(text: str) -> str:
-        return " ".join(_WORD.findall(text.lower()))
+        return " ".join(WORD.findall(text.lower()))
 
     source = spoken(draft.sentence)
     return any(spoken(quote[1] or quote[2] or "") not in source for quote in _QUOTED.finditer(draft.text))
+
+
+def _unquotes(draft: _Shortening) -> bool:
+    """Whether someone's quoted words lose both their quotation marks and their speaker."""
+    said = [guard.word for guard in draft.guards if guard.rule == "attribution"]
+    if not said or any(map(draft.has_all, said)) or _QUOTED.search(draft.text):
+        return False
+    return any(draft.has_any(quote.span()) and quote[0].count(" ") > 1 for quote in _QUOTED.finditer(draft.sentence))
+
+
+def _answers_question(draft: _Shortening) -> bool:
+    return "?" in draft.sentence[-3:] and "?" not in draft.text
+
+
+def _changes_subject(draft: _Shortening) -> bool:
+    """Whether the draft jumps into a relative clause and so gives a verb to another subject."""
+    jumps = ((end, start) for (_, end), (start, _) in pairwise(draft.sources))
+    return any(
+        _RELATIVE.search(draft.sentence, end, start) and not _SUBJECT.match(draft.sentence, start)
+        for end, start in jumps
+    )
 
 
 _RULES: dict[str, Callable[[_Shortening], bool]] = {
@@ -133,4 +147,7 @@ _RULES: dict[str, Callable[[_Shortening], bool]] = {
     "number": _splits_amount,
     "code": _splits_code,
     "quotation": _misquotes,
+    "speaker": _unquotes,
+    "question": _answers_question,
+    "subject": _changes_subject,
 }

@@ -6,179 +6,220 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from .language import COMMON, UNSPACED
-from .meaning import Guard, breaks, guards
+from .meaning import AMOUNT, Guard, breaks, guards
 from .passage import Passage
 from .query import Match
 from .traced import Range, merged
 
 ELLIPSIS = "…"
 _WORD = re.compile(r"\S+")
+_DIGIT = re.compile("[0-9]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_LONGEST_WORD = 60
-_NUMBER = re.compile(r"\d$|^(?:million|billion|thousand|hundred|per)$")
+_NEEDS_MORE = re.compile(
+    r"(?:\d|['’]s|^(?:million|billion|thousand|hundred|per|more|most|very|under|over|up|least|nearly|around))$"
+)
+# An aside between a subject and its verb: `Ann Lee, who runs the port, said`.
+_INSERTION = re.compile(
+    r"(?:, (?:who|which|whose|an?|the|one of) [^;:\"“”]{10,200}?,| \([^()]{10,200}+\)| -- [^-]{10,200}? --)"
+    r"(?= (?:is|are|was|were|has|have|had|will|said|says|told|[a-z]+ed) )"
+)
 _PHRASE_OPENERS = frozenset(("and", "or", "that", "to", "in", "on", "at", "for", "with", "by", "from", "as", "during"))
 _LOOSE = " ,;:-–—，、；：("
-_MOST_ANCHORS, _MOST_GUARDS = 4, 40
-# What a stretch gains or loses, beside one point for filling the limit.
-_ALL_TERMS = 6.0
-_FROM_START, _FROM_CLAUSE = 1.0, 0.45
-_TO_END, _TO_CLAUSE, _TO_PHRASE = 0.5, 0.4, 0.15
-_EACH_GAP = 0.5
+_LONGEST_WORD = 60
+_MOST_ANCHORS = 3
+# A longer sentence is text without punctuation, in which only the words near the first match can bear on it.
+_LONGEST_SENTENCE, _MOST_GUARDS = 1000, 20
+# What a way of cutting gains or loses, beside one point for filling the limit.
+_ANY_TERM, _ALL_TERMS = 2.0, 3.0
+_FROM_START, _FROM_CLAUSE = 1.2, 0.5
+_TO_END, _TO_CLAUSE, _TO_PHRASE = 0.7, 0.35, 0.15
+_BROKEN_CLAUSE, _SKIPPED_INSERTION = 0.4, 0.3
+
+_Guarded = list[tuple[Guard, Range]]
 
 
 def cut(passage: Passage, matches: Sequence[Match], limit: int) -> tuple[str, list[Range]]:
     """A passage within the limit, with `…` at each cut, and the ranges of it that were kept."""
     cutter = _Cutter(passage, matches, limit)
-    kept = max(cutter.options(), key=cutter.score, default=None) or cutter.last_resort()
+    kept = cutter.best()
     return cutter.show(kept), kept
 
 
 class _Cutter:
     def __init__(self, passage: Passage, matches: Sequence[Match], limit: int) -> None:
-        self._passage, self._text, self._limit = passage, passage.text, limit
-        self._matches = matches
-        self._terms = len({match.term for match in matches}) or 1
+        self._passage, self._text, self._matches, self._limit = passage, passage.text, matches, limit
+        self._terms = len({match.term for match in matches})
         units = _units(self._text, min(limit - 2, _LONGEST_WORD))
-        whole = [(start, end) for start, end in passage.code if end - start < limit // 2]
-        self._units = merged(units + whole, gap=-1) if whole else units
-        self._starts, self._ends = [unit[0] for unit in self._units], [unit[1] for unit in self._units]
-        self._breaks = breaks(self._text)
-        self._clause_ends = {self._trimmed(0, at)[1] for at in self._breaks}
-        self._clause_starts = {self._trimmed(at, len(self._text))[0] for at in self._breaks}
+        amounts = [amount.span() for amount in AMOUNT.finditer(self._text)] if _DIGIT.search(self._text) else []
+        if whole := [(start, end) for start, end in (*passage.code, *amounts) if end - start < limit // 2]:
+            units = merged(units + whole, gap=-1)
+        self._starts, self._ends = [start for start, _ in units], [end for _, end in units]
+        clauses = [self._trimmed(*clause) for clause in pairwise([0, *breaks(self._text), len(self._text)])]
+        self._clause_starts, self._clause_ends = {start for start, _ in clauses}, {end for _, end in clauses}
+        aside = _INSERTION.search(self._text, 0, limit + 200)
+        self._insertion = aside if aside and 0 < aside.start() < limit // 2 else None
         everything = (0, len(self._text))
         self._guards = [Guard("lead-in", part, part, everything, everything) for part in passage.governing]
-        self._guards += [
-            guard
-            for guard in guards(self._text)
-            if not any(start <= guard.word[0] < end for start, end in passage.governing)
-        ]
+        own = [each for each in guards(self._text) if not _inside(each.word, passage.governing)]
+        if len(self._text) > _LONGEST_SENTENCE:
+            anchor = matches[0].start if matches else 0
+            self._matches = [match for match in matches if match.start < anchor + limit]
+            self._terms = len({match.term for match in self._matches})
+            own = [each for each in own if abs(each.word[0] - anchor) < limit * 3 // 2][:_MOST_GUARDS]
+        self._guards += own
 
-    def options(self) -> Iterator[list[Range]]:
-        """Ways to cut that fit. Guards are shown with their whole phrases if there is room, else with less."""
+    def best(self) -> list[Range]:
+        """The ranges to keep. Guards are shown with their whole phrases if there is room, and else with less."""
+        options: list[list[Range]] = []
         for reach in (self._limit // 2, self._limit // 5, 0):
-            phrases = [(guard, self._phrase(guard, reach)) for guard in self._guards]
-            options = [kept for start in self._openings() for kept in self._from(start, phrases)]
-            yield from options
-            if any(self._covered(kept) or not self._matches for kept in options):
-                return
-
-    def score(self, kept: list[Range]) -> float:
-        start, end = max(kept, key=lambda part: part[1] - part[0])
-        score = _ALL_TERMS * self._covered(kept) / self._terms + self._length(kept) / self._limit
-        score += _FROM_START if kept[0][0] == 0 else _FROM_CLAUSE if start in self._clause_starts else 0
-        if end == len(self._text):
-            score += _TO_END
-        elif end in self._clause_ends:
-            score += _TO_CLAUSE
-        elif self._text[end + 1 : end + 9].partition(" ")[0] in _PHRASE_OPENERS:
-            score += _TO_PHRASE
-        return score - _EACH_GAP * (len(kept) - 1)
-
-    def last_resort(self) -> list[Range]:
-        """One word, which claims nothing, when the limit has no room for more with its guards."""
-        anchor = self._matches[0].start if self._matches else 0
-        words = [self._units[max(bisect_right(self._starts, anchor) - 1, 0)], self._units[0]] if self._units else []
-        return next(([word] for word in words if self._length([word]) <= self._limit), [])
+            guarded = [(guard, self._phrase(guard, reach)) for guard in self._guards]
+            options += [*self._from([], 0, guarded), *self._round_insertion(guarded)]
+            if not any(self._covered(kept) == self._terms for kept in options):
+                options += [kept for start in self._openings() for kept in self._from([], start, guarded)]
+            best = max(options, key=self._score, default=[])
+            if best and (self._covered(best) or not self._terms) and (len(best) == 1 or reach < self._limit // 2):
+                break
+        return best or self._one_word()
 
     def show(self, kept: list[Range]) -> str:
         if not kept:
             return ELLIPSIS
         text = ELLIPSIS if kept[0][0] or self._passage.clipped[0] else ""
-        text += f"{ELLIPSIS} ".join(self._text[start:end] for start, end in kept)
+        text += self._text[slice(*kept[0])]
+        for start, end in kept[1:]:
+            text += ELLIPSIS + (" " if self._text[start - 1] == " " else "") + self._text[start:end]
         return text + (ELLIPSIS if kept[-1][1] < len(self._text) or self._passage.clipped[1] else "")
 
-    def _length(self, kept: list[Range]) -> int:
-        return len(self.show(kept))
+    def _score(self, kept: list[Range]) -> float:
+        start, end = kept[0][0], kept[-1][1]
+        covered = self._covered(kept)
+        score = _ANY_TERM + _ALL_TERMS * covered / self._terms if covered else 0
+        lengths = [end - start for start, end in kept]
+        score += (sum(lengths) + max(lengths)) / 2 / self._limit
+        score += _FROM_START if start == 0 else _FROM_CLAUSE if start in self._clause_starts else 0
+        if end in self._clause_ends:
+            score += _TO_END if end == len(self._text) else _TO_CLAUSE
+        elif self._text[end + 1 : end + 9].partition(" ")[0] in _PHRASE_OPENERS:
+            score += _TO_PHRASE
+        if self._insertion and len(kept) > 1 and (kept[0][1], kept[1][0] - 1) == self._insertion.span():
+            score += _SKIPPED_INSERTION
+        for (_, end), (start, _) in pairwise(kept):
+            score -= _BROKEN_CLAUSE * ((end not in self._clause_ends) + 2 * (start not in self._clause_starts))
+        return score
 
     def _covered(self, kept: list[Range]) -> int:
-        return len({match.term for match in self._matches for s, e in kept if s <= match.start and match.end <= e})
+        return len({match.term for match in self._matches if _inside(match[:2], kept)})
+
+    def _one_word(self) -> list[Range]:
+        """A word alone claims nothing. It serves when the limit has no room for more with its guards."""
+        for index in (self._word_at(self._matches[0].start if self._matches else 0), 0):
+            if self._starts and len(self.show(word := [(self._starts[index], self._ends[index])])) <= self._limit:
+                return word
+        return []
+
+    def _word_at(self, position: int) -> int:
+        return max(bisect_right(self._starts, position) - 1, 0)
 
     def _openings(self) -> list[int]:
-        """Where a stretch might start: at the start, and at clauses and words shortly before the first matches."""
-        openings = {0, *(end + 1 for start, end in self._passage.governing if not start)}
-        firsts = list({match.term: match for match in reversed(self._matches)}.values())[::-1]
-        for match in firsts[:_MOST_ANCHORS]:
-            near = [at for at in self._clause_starts if match.end - self._limit < at <= match.start]
-            openings.update(sorted(near)[-3:])
-            for lead in (self._limit // 3, 0):
-                openings.add(self._starts[max(bisect_right(self._starts, match.start - lead) - 1, 0)])
-        return sorted(openings)
+        """Where else a stretch might start: at clauses and words shortly before each term's first match."""
+        openings: set[int] = set()
+        firsts = sorted({match.term: match[:2] for match in reversed(self._matches)}.values())
+        for start, end in firsts[:1] + firsts[1:][1 - _MOST_ANCHORS :]:
+            openings.update(sorted(at for at in self._clause_starts if end - self._limit < at <= start)[-3:])
+            tail = len(self._text) - self._limit + 2
+            leads = (start, start - self._limit // 3, *([tail] if start - self._limit < tail < start else []))
+            openings.update(self._starts[min(bisect_left(self._starts, at), self._word_at(start))] for at in leads)
+        return sorted(openings - {0})
 
-    def _from(self, start: int, phrases: list[tuple[Guard, Range]]) -> Iterator[list[Range]]:
-        """The longest stretch from a start that fits, and the longest that ends with a clause."""
-        first = bisect_right(self._ends, start)
-        index, longest = bisect_right(self._ends, start + self._limit) - 1, True
-        while index >= first:
-            end = self._trimmed(start, self._ends[index])[1]
-            at_clause = end in self._clause_ends or end == len(self._text)
-            if end > start and (at_clause or (longest and self._can_end(index, first))):
-                kept = self._guarded((start, end), phrases)
-                if self._length(kept) <= self._limit:
+    def _round_insertion(self, guarded: _Guarded) -> Iterator[list[Range]]:
+        """Stretches that leave out an aside between the subject and its verb, unless it limits or disowns them."""
+        if not (aside := self._insertion):
+            return
+        within = [guard for guard, _ in guarded if _inside(guard.word, [aside.span()])]
+        if all(guard.reaches[0] >= aside.start() for guard in within):
+            outside = [(guard, phrase) for guard, phrase in guarded if guard not in within]
+            yield from self._from([(0, aside.start())], aside.end() + 1, outside)
+
+    def _from(self, head: list[Range], start: int, guarded: _Guarded) -> Iterator[list[Range]]:
+        """After a head, the longest stretch from a start that fits, and the longest that ends with a clause."""
+        first, longest = bisect_right(self._ends, start), True
+        for index in range(bisect_right(self._ends, start + self._limit) - 1, first - 1, -1):
+            end = self._ends[index] - (self._text[self._ends[index] - 1] in _LOOSE)
+            at_clause = end in self._clause_ends
+            if end > start and (at_clause or (longest and (index == first or self._can_end(index)))):
+                kept = self._with_guards([*head, self._trimmed(start, end)], guarded)
+                if len(self.show(kept)) <= self._limit:
                     yield kept
                     if at_clause:
                         return
                     longest = False
-            index -= 1
 
-    def _can_end(self, index: int, first: int) -> bool:
+    def _can_end(self, index: int) -> bool:
         """Whether a stretch may end with a word: not a small one, nor the first half of a name or an amount."""
-        word = self._text[slice(*self._units[index])]
-        following = self._text[self._ends[index] : self._ends[index] + 2]
-        if index == first or any(match.end == self._ends[index] for match in self._matches):
-            return True
-        if following[:1] != " ":
-            return True
+        end = self._ends[index]
+        word, following = self._text[self._starts[index] : end], self._text[end : end + 2]
         in_name = word[0].isupper() and following[1:].isupper()
-        return not (word.lower() in COMMON or in_name or _NUMBER.search(word) or word.endswith(("'s", "’s")))
+        if following[:1] != " " or (not in_name and any(match.end == end for match in self._matches)):
+            return True
+        return not (word.lower() in COMMON or in_name or word in _LOOSE or word == "--" or _NEEDS_MORE.search(word))
 
-    def _guarded(self, stretch: Range, phrases: list[tuple[Guard, Range]]) -> list[Range]:
-        """A stretch, with the phrase of each guard that reaches it."""
-        needed = [
-            phrase for guard, phrase in phrases if guard.reaches[0] < stretch[1] and stretch[0] < guard.reaches[1] - 1
-        ]
-        for guard, phrase in phrases:
-            if any(start < guard.governs[1] and guard.governs[0] < end for start, end in needed[:_MOST_GUARDS]):
-                needed.append(phrase)
-        kept = merged([stretch, *needed], gap=4)
+    def _with_guards(self, parts: list[Range], guarded: _Guarded) -> list[Range]:
+        """Some ranges, with the phrase of each guard that reaches them or governs such a phrase."""
+        needed = [phrase for guard, phrase in guarded if _overlaps(guard.reaches, parts)]
+        if not needed and len(parts) == 1:
+            return parts
+        needed += [phrase for guard, phrase in guarded if _overlaps(guard.governs, needed)]
+        kept = merged(parts + needed, gap=4)
         if kept[0][0] < 3:
             kept[0] = (0, kept[0][1])
-        if not self._text[kept[-1][1] : kept[-1][1] + 4].strip(" .!?\"”’'"):
-            kept[-1] = (kept[-1][0], len(self._text) if len(self._text) - kept[-1][1] < 4 else kept[-1][1])
+        if len(self._text) - kept[-1][1] < 3:
+            kept[-1] = (kept[-1][0], len(self._text))
         return kept
 
     def _phrase(self, guard: Guard, reach: int) -> Range:
         """A guard's phrase in whole words, at most `reach` characters beyond its word."""
-        word = guard.word
-        if guard.rule == "lead-in" and word[1] - word[0] > self._limit // 2 and not reach:
-            inner = [each.word for each in guards(self._text[word[0] : word[1]])]
-            word = (word[0] + inner[0][0], word[0] + inner[-1][1]) if inner else word
-            guard = guard._replace(phrase=word)
-        low, high = self._trimmed(max(guard.phrase[0], word[0] - reach), min(guard.phrase[1], word[1] + reach))
-        first = min(bisect_right(self._ends, low), bisect_right(self._ends, word[0]), len(self._ends) - 1)
-        last = max(bisect_left(self._starts, high), bisect_left(self._starts, word[1])) - 1
-        start = self._starts[first]
-        if start < low and self._ends[first] <= word[0]:
-            start = low if self._text[low] in "\"”’'" else self._starts[first + 1]
-        return self._trimmed(start, self._ends[last])
+        (start, end), (low, high) = guard.word, guard.phrase
+        if guard.rule == "lead-in" and not reach and (inner := guards(self._text[start:end])):
+            start, end = low, high = start + inner[0].word[0], start + max(each.word[1] for each in inner)
+        low, high = self._trimmed(max(low, start - reach), min(high, end + reach))
+        first = min(bisect_left(self._starts, low), self._word_at(start))
+        last = self._word_at(max(high, end) - 1)
+        while self._starts[last] >= end and high < guard.phrase[1] - 1 and not self._can_end(last):
+            last -= 1
+        closes_quote = self._text[low : low + 2] in ('" ', "” ")
+        return self._trimmed(low if closes_quote else self._starts[first], self._ends[last])
 
     def _trimmed(self, start: int, end: int) -> Range:
         """A range without the loose punctuation at its ends."""
-        while start < end and self._text[end - 1] in _LOOSE and not (self._text[end - 1] == ":" and start == 0):
-            end -= 1
-        while start < end and self._text[start] in ",;:，、；： ":
-            start += 1
-        return start, end
+        text = self._text[start:end].rstrip(_LOOSE)
+        end = start + len(text)
+        return end - len(
+            text.lstrip(",;:，、；： ").removeprefix("-- ").removeprefix("- ").removeprefix("—")
+        ) if start else 0, end
+
+
+def _inside(part: Range, ranges: Sequence[Range]) -> bool:
+    return any(start <= part[0] and part[1] <= end for start, end in ranges)
+
+
+def _overlaps(part: Range, ranges: Sequence[Range]) -> bool:
+    return any(start < part[1] and part[0] < end for start, end in ranges)
 
 
 def _units(text: str, longest: int) -> list[Range]:
     """The pieces that a cut keeps whole: words, or graphemes where there are no words short enough."""
-    units: list[Range] = []
-    for word in _WORD.finditer(text):
-        if word.end() - word.start() <= longest and (word[0].isascii() or not _UNSPACED.search(word[0])):
-            units.append(word.span())
-        else:
-            import regex  # Slow to import, and most text never needs it.
+    words = [word.span() for word in _WORD.finditer(text)]
+    if max(map(len, text.split()), default=0) <= longest and not _UNSPACED.search(text):
+        return words
+    import regex  # Slow to import, and most text never needs it.
 
-            pieces = regex.finditer(rf"[a-zA-Z\d]{{1,{max(longest, 1)}}}(?!\p{{M}})|\X", word[0])
-            units += pairwise([word.start(), *(word.start() + piece.end() for piece in pieces)])
+    units: list[Range] = []
+    for start, end in words:
+        if end - start <= longest and not _UNSPACED.search(text, start, end):
+            units.append((start, end))
+        else:
+            pieces = regex.finditer(
+                rf"[a-zA-Z0-9]{{1,{min(max(longest, 1), 20)}}}(?![\p{{M}}\u200d])|\X", text[start:end]
+            )
+            units += pairwise([start, *(start + piece.end() for piece in pieces)])
     return units

@@ -17,6 +17,7 @@ from .hit import Hit
 from .passage import Passage
 from .query import Query
 from .snippet import METHODS, FallbackReason, Method, Snippet
+from .standalone import leans
 
 if TYPE_CHECKING:
     from .rewrite import Writer
@@ -197,7 +198,7 @@ def _plan(call: _Call, hit: Hit) -> _Work:
         return _Work(hit, passages, [], "language")
     scores = [choices[0].score]
     for choice in choices[1:MOST_CONTENDERS] if passages[0].is_prose and len(hit.query.terms) > 1 else ():
-        if choice.score >= CLOSE_SCORE and (passage := hit.passage(choice)).is_prose:
+        if choice.score >= CLOSE_SCORE and (passage := hit.passage(choice)).is_prose and not leans(passage.text):
             passages.append(passage)
             scores.append(choice.score)
     contenders = [

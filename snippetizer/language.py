@@ -12,6 +12,8 @@ from .traced import Edit, Traced
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 """The scripts that put no spaces between words, as the inside of a character class."""
+SURROGATE = re.compile("[\ud800-\udfff]")
+"""Half a character. JSON can carry one, and libraries outside Python refuse it."""
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -35,9 +37,9 @@ _FOREIGN = word_set(
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\xc0-\u024f]")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_ASCII = re.compile("[\x80-\U0010ffff][\x80-\U0010ffff]*")  # A third of the time of the same with a plus.
 _DROPPED = re.compile("[\xad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u200b\u2060]")
-_PLAINER = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+_PLAINER = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
 
@@ -53,9 +55,10 @@ def fold(text: str) -> Traced:
 
 def _folds(text: str) -> Iterator[Edit]:
     for run in _NOT_ASCII.finditer(text):
-        letters = [_fold_letter(letter) for letter in run[0]]
-        if all(len(letter) == 1 for letter in letters):
-            yield *run.span(), "".join(letters)
+        letters = list(map(_fold_letter, run[0]))
+        if all(letters) and len(joined := "".join(letters)) == len(letters):
+            if joined != run[0]:
+                yield *run.span(), joined
         else:
             yield from ((at, at + 1, letter) for at, letter in enumerate(letters, run.start()))
 

@@ -32,7 +32,8 @@ def tagged(snippet: Snippet, pre: str, post: str, *, escape: bool) -> str:
     def shown(text: str) -> str:
         return html.escape(text, quote=False) if escape else text
 
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in snippet.highlights:
         parts += (shown(snippet.text[done:start]), pre, shown(snippet.text[start:end]), post)
         done = end

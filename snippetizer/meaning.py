@@ -8,6 +8,15 @@ from typing import NamedTuple
 from .traced import Range
 
 NOWHERE = (0, 0)
+WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?")
+AMOUNT = re.compile(
+    r"(?:[$£€¥] ?|(?<![\w.])[-−])?\d(?:[\d,.:/]{0,30}\d)?(?:(?:[-–]| to )[$£€]?\d(?:[\d,.]{0,30}\d)?)?"
+    r"(?: ?%| (?:hundred|thousand|[mb]illion|trillion|percent|per cent)\b)*"
+    r"(?:[ -]?(?:[kmcn]?[mgl]|[KMGT]i?B|mph|°[CF]?|feet|inches|(?:second|minute|hour|day|week|month|year|mile"
+    r"|(?:kilo)?met(?:er|re)|pound|dollar|euro|cent|ton|tonne|degree|byte|point)s?)\b)?"
+    r"(?: (?:per|an?) (?:second|hour|day|week|month|year)\b)?(?: or (?:more|less|later|earlier|newer|older|above)\b)?"
+)
+"""A number with its sign, range, unit and rate, which are kept or dropped together."""
 
 
 class Guard(NamedTuple):
@@ -28,55 +37,85 @@ class Guard(NamedTuple):
     reaches: Range
 
 
-_BREAK = re.compile(
-    r"[,;:](?=[ \"'”’])|[，、；：]| (?=--|[-–—] |\()|(?<=\w)—|(?<=\))(?= )"
-    r"| (?=(?:but|although|though|because|while|whereas|which|who|if|unless|after|when|where|until|so that) )"
-)
-_STRONG_BREAK = re.compile(r";|, (?:but|although|though|whereas|yet) |[a-z][.!?][\"”]? (?=[A-Z\"“])")
-_WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?")
-_NEXT_WORDS = re.compile(r"(?:[\W_]++(?:an?|the|be|been|have|to|of|also|yet|even|\w+ly)\b)*+[\W_]*+\w*+")
-_NUMBER = r"(?:[$£€¥] ?)?(?:\d|(?:a |an )?(?:half|third|quarter|dozen|hundred|thousand|million|billion)|(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|forty|fifty)\b)"  # noqa: E501
-_AMOUNT = re.compile(" " + _NUMBER, re.I)
-_RESTRICTS = re.compile(r" (?:if|when|after|on|in|for|to|with|at|during|by|from|under|while|where|once)\b| ?[.,;]|$")
-_SPEAKER_AFTER = re.compile(r"(?:[,!?.] ?[\"”’']|,| --| [-–—]) ")
-_COMPLEMENT = re.compile(r"(?: [\w'’]+){0,4}? that\b| to\b| [\"“]| (?:he|she|it|they|there|the|an?)\b")
-_CLAIM_NOUN = re.compile(
-    r"\b(?:claims?|reports?|rumou?rs?|idea|belief|notion|suggestions?|allegations?) that\b|^That ", re.I
-)
-_LABEL = re.compile(
-    r"\W{0,3}(?:(?:an? |the )?(?:common )?(?:myth|misconception|false|wrong|incorrect|fiction|rumou?r|claim|allegation|hoax"
-    r"|bad|don['’]?ts?|do not|never|avoid|deprecated|not \w+|prohibited|forbidden))(?: (?:no\. ?|#)?\d+)? ?(?::|[-–—]+ )",
-    re.I,
-)
-
-
-def _kinds(**words: str) -> dict[str, str]:
-    return {word: kind for kind, text in words.items() for word in text.split()}
-
-
-_KINDS = _kinds(
-    negation="""not no never none nor neither nobody nothing cannot without hardly scarcely barely rarely seldom unable
-        nicht kein keine keinen nie ne pas jamais non nunca não niet geen inte ikke не нет""",
-    refusal="""deny denies denied denying refuse refuses refused refusing fail fails failed failing declined unlikely
+_WORDS_BY_KIND = {
+    "negation": """not no never none nor neither nobody nothing cannot without hardly scarcely barely rarely seldom
+        unable nicht kein keine keinen nie ne pas jamais non nunca não niet geen inte ikke не нет""",
+    "refusal": """deny denies denied denying refuse refuses refused refusing fail fails failed failing declined unlikely
         reject rejects rejected doubt doubts doubted disputed avoid prevent prevents prevented forbids forbidden
-        prohibits prohibited banned falsely wrongly wrongfully mistakenly instead""",
-    verdict="false untrue myth hoax unfounded baseless debunked disproved disproven retracted withdrawn overturned wrong",
-    condition="if unless provided providing assuming except excluding until whether wenn falls si если",
-    circumstance="when whenever once",
-    only="only solely",
-    hedge="""may might could would should possibly probably perhaps maybe likely allegedly reportedly apparently
-        supposedly purportedly potentially seems seem seemed appears appear appeared sometimes almost nearly""",
-    intent="""expected plans planned planning hopes hoped hoping wants wanted tried trying attempted attempting
-        threatened threatening intends intended aims proposed proposes supposed promised scheduled""",
-    qualifier="former formerly ex alleged suspected possible potential purported fake attempted",
-    bound="about around approximately roughly estimated over under up least most than within some many",
-    claim="""claim claims claimed claiming allege alleges alleging accuse accuses accused accusing believe believes
+        prohibits prohibited banned falsely wrongly wrongfully mistakenly instead acquitted cleared""",
+    "verdict": "false untrue myth hoax unfounded baseless debunked disproved disproven retracted overturned wrong",
+    "condition": """if unless provided providing assuming except excluding barring permitting long subject depending
+        wenn falls si если""",
+    "circumstance": "when whenever until",
+    "doubt": "whether",
+    "only": "only solely",
+    "hedge": """may might could would should possibly probably perhaps maybe likely allegedly reportedly apparently
+        supposedly purportedly potentially seems seem seemed sometimes almost nearly temporarily partly partially
+        mostly usually""",
+    "intent": """appears appear appeared expected expects plans planned planning hopes hoped hoping wants wanted tried
+        trying attempting threatened threatening intends intended aims proposes supposed promised scheduled""",
+    "qualifier": "former formerly ex alleged suspected possible potential proposed purported fake attempted",
+    "bound": "about around approximately roughly estimated over under up least most than within",
+    "claim": """claim claims claimed claiming allege alleges alleging accuse accuses accused accusing believe believes
         believed think thinks thought argue argues argued insist insists insisted predict predicts predicted fear fears
         feared suspect suspects contend contends contended suggest suggests suggested speculated speculation rumor
-        rumors rumour rumours rumored rumoured allegation allegations maintains asserts asserted warned warns""",
-    speech="said says say saying told tells according reported reports wrote writes added stated testified",
+        rumors rumour rumours rumored rumoured allegation allegations maintains asserts asserted warned warns
+        belief hope idea notion theory possibility chance risk concern concerns suspicion suggestion assume assumes
+        assumed suppose imagine pretend pretended estimates forecast forecasts""",
+    "speech": """said says say saying told tells according reported reports wrote writes added stated testified
+        announced""",
+}
+_KINDS = {word: kind for kind, words in _WORDS_BY_KIND.items() for word in words.split()} | {
+    f"{verb}n{apostrophe}t": "negation"
+    for verb in ("", "ai", "are", "ca", "could", "did", "do", "does", "had", "has", "have", "is", "must", "need",
+                 "sha", "should", "was", "were", "wo", "would")
+    for apostrophe in "'’"
+}  # fmt: skip
+
+_BREAK = re.compile(
+    r"[,;:](?=[ \"'”’])|[.!?](?<=[a-z]{3}.)(?= [A-Z])|[，、；：—]|\)(?= )| (?=--|[-–] |\("
+    r"|(?:but|although|though|because|while|whereas|which|who|if|unless|after|when|where|until|so that) )"
+)
+_STRONG_BREAK = re.compile(r";|, (?:but|although|though|whereas|yet) |[.!?](?<=[a-z].)[\"”]? (?=[A-Z\"“])")
+_CARRIES_ON = re.compile(r", (?:and|or|that) | n?or |, (?:who|which|an?|the|as|even|however|to) ")
+_NEW_STATEMENT = re.compile(r" (?:and|as|so|since|before) ")
+_NEXT_WORDS = re.compile(r"(?:[\W_]++(?:an?|the|be|been|have|to|of|also|yet|even|\w+ly)\b)*+[\W_]*+\w*+")
+_NUMBER = re.compile(
+    r" (?:[$£€¥] ?)?(?:\d|(?:an? )?(?:half|third|quarter|dozen|hundred|thousand|million|billion)"
+    r"|(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|forty|fifty)\b)"
 )
 _BOUND_OPENING = re.compile(r"\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|most))$", re.I)
+_AGE_GROUP = re.compile(r"\b(children|adults|people|those|anyone|men|women|patients) (?:under|over)$", re.I)
+_RESTRICTS = re.compile(r" (?:if|when|after|on|in|for|to|with|at|during|by|from|under|while|where|once)\b| ?[.,;]|$")
+_ASKING_IF = re.compile(r"\b(?:ask|check|determin|examin|know|see|unclear|wonder|investigat)\w* if$")
+_IDIOMS = {
+    "long": re.compile(r"\b(?:as|so) long as\b", re.I),
+    "subject": re.compile(r"(?:^|, )subject to\b", re.I),
+    "provided": re.compile(r"(?:^|, )provided (?!by|for|to|with)|provided that\b", re.I),
+    "providing": re.compile(r"providing that\b", re.I),
+    "falls": re.compile(r", falls (?:d|Sie|es)"),
+}
+_PARTY = re.compile(
+    r"\b(?:critics?|opponents?|rivals?|activists?|campaigners|supporters|prosecutors?|lawyers?|attorneys?|lawsuit|suit"
+    r"|complaint|indictment|accusers?|plaintiffs?|rebels|skeptics|sceptics|protesters|union|ex-\w+|some)\b",
+    re.I,
+)
+_PAST = re.compile(r"\b(?:was|were|had|did|(?:he|she|they) \w+ed)\b")
+_SPEAKER_AFTER = re.compile(r"(?:[,!?.] ?[\"”’']|,| --| [-–—]) ")
+_COMPLEMENT = re.compile(r"(?: [\w'’]+){0,4}? that\b| to\b| [\"“]| (?:he|she|it|they|there)\b")
+_CLAIM_NOUN = re.compile(
+    r"\b(?:claims?|reports?|rumou?rs?|idea|belief|notion|suggestions?|allegations?|story|theory) that\b|^That ", re.I
+)
+_LABEL = re.compile(
+    r"\W{0,3}(?:(?:an? |the )?(?:common )?(?:myths?|misconceptions?|false|wrong|incorrect|fiction|rumou?rs?|claims?"
+    r"|allegations?|hoax|bad|don['’]?ts?|do not|never|avoid|deprecated|not \w+|prohibited|forbidden))"
+    r"(?: (?:no\. ?|#)?\d+)? ?(?::|[-–—]+ )",
+    re.I,
+)
+_MODALS = ("may", "might", "could")
+_NEEDS_THAT = ("belief", "hope", "idea", "notion", "theory", "possibility", "chance", "risk", "concern", "concerns")
+_JAPANESE_NEGATIONS = ("ません", "ない", "なかった", "ませんでした")
+_CHINESE_NEGATION = re.compile("[不没沒未无無非勿禁]|如果|否认")
 
 
 def guards(sentence: str) -> list[Guard]:
@@ -86,7 +125,7 @@ def guards(sentence: str) -> list[Guard]:
 
 def breaks(sentence: str) -> list[int]:
     """Where the clauses of a sentence end."""
-    return [match.start() for match in _BREAK.finditer(sentence)]
+    return [match.start() + (match[0] in ").!?") for match in _BREAK.finditer(sentence)]
 
 
 def label_length(sentence: str) -> int:
@@ -95,96 +134,135 @@ def label_length(sentence: str) -> int:
     return match.end() if match else 0
 
 
+def is_label(heading: str) -> bool:
+    """Whether a heading is nothing but such a label."""
+    return _LABEL.fullmatch(heading.rstrip(":.! ") + ":") is not None
+
+
 def governs(lead_in: str) -> bool:
-    """Whether a heading or lead-in may change the meaning of what follows it."""
-    kinds = {_kind(word.lower()) or _kind(word.lower().removesuffix("s")) for word in _WORD.findall(lead_in)}
-    return bool(kinds - {None, "bound"}) or bool(label_length(lead_in.rstrip(":.") + ":"))
-
-
-def _kind(word: str) -> str | None:
-    return "negation" if word.endswith(("n't", "n’t")) else _KINDS.get(word)
+    """Whether a lead-in may change the meaning of what follows it."""
+    kinds = {_KINDS.get(word) or _KINDS.get(word.removesuffix("s")) for word in WORD.findall(lead_in.lower())}
+    return bool(kinds - {None, "bound"}) or is_label(lead_in) or _CHINESE_NEGATION.search(lead_in) is not None
 
 
 class _Clauses:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._breaks = [0, *breaks(text), len(text)]
-        self._strong = [0, *(match.start() + 1 for match in _STRONG_BREAK.finditer(text)), len(text)]
+        self._breaks: list[int] = []
+        self._strong: list[int] = []
 
     def guards(self) -> Iterator[Guard]:
-        text = self.text
+        text, everything = self.text, (0, len(self.text))
         if label := label_length(text):
-            yield Guard("lead-in", (0, label), (0, label), (label, len(text)), (label, len(text)))
-        for match in _WORD.finditer(text):
-            word = match[0].lower()
-            named = match[0] != word and word in ("may", "no") and match.start() > 1 and not match[0].isupper()
-            if (kind := _kind(word)) and not named:
-                yield from self._guards(kind, word, *match.span())
-        if ending := re.search("(?:ません|ない|なかった|ませんでした)[。！]?$", text[-8:]):
-            tail = (max(len(text) - len(ending[0]) - 4, 0), len(text))
+            yield Guard("lead-in", (0, label), (0, label), everything, everything)
+        found = [match for match in WORD.finditer(text) if match[0].lower() in _KINDS]
+        if found:
+            self._breaks = [0, *breaks(text), len(text)]
+            self._strong = [0, *(match.start() + 1 for match in _STRONG_BREAK.finditer(text)), len(text)]
+        for match in found:
+            word, (start, end) = match[0].lower(), match.span()
+            if (match[0] in ("May", "No") and start > 1) or (word in ("non", "no") and text[end : end + 1] == "-"):
+                continue
+            opened = text.rfind("(", max(start - 200, 0), start)
+            closed = text.find(")", opened) if opened > 0 else -1
+            for guard in self._guards(_KINDS[word], word, start, end):
+                aside = closed > start and guard.rule in ("hedge", "attribution", "negation") and start > opened + 1
+                yield guard._replace(reaches=(opened, closed)) if aside and _KINDS[word] != "verdict" else guard
+        if not text.isascii():
+            yield from self._unspaced_negations()
+
+    def _unspaced_negations(self) -> Iterator[Guard]:
+        text = self.text
+        if text.rstrip("。！").endswith(_JAPANESE_NEGATIONS):
+            tail = (max(len(text) - 10, 0), len(text))
             yield Guard("negation", tail, tail, NOWHERE, (0, len(text)))
+        for match in _CHINESE_NEGATION.finditer(text):
+            phrase = (max(match.start() - 2, 0), min(match.end() + 1, len(text)))
+            yield Guard("negation", match.span(), phrase, NOWHERE, (match.end(), len(text)))
 
     def _guards(self, kind: str, word: str, start: int, end: int) -> Iterator[Guard]:
         text, here = self.text, (start, end)
-        opening, close = _around(self._breaks, start, end)
-        far_opening, far_close = _around(self._strong, start, end)
+        opening, close = clause = _around(self._breaks, start, end)
+        wide = _around(self._strong, start, end)
         following = _NEXT_WORDS.match(text, end)
         near = (end, min(following.end() if following else end, close))
         before, after = text[max(start - 12, 0) : start].lower(), text[end : end + 12].lower()
         ahead, rest = (opening, near[1]), (start, close)
+        joined = _NEW_STATEMENT.search(text, end, close)
+        statement = (end, joined.start() if joined else close)
         if kind in ("negation", "refusal"):
-            if word == "not" and after.startswith((" only", " just")):
-                yield Guard("negation", here, ahead, NOWHERE, (end, close))
-                return
-            yield Guard("negation", here, ahead, near if kind == "negation" else (end, close), (end, far_close))
-            if before.endswith(("but ", ", ")) or _CLAIM_NOUN.search(text, 0, start) or word.startswith("den"):
-                yield Guard("negation", here, (opening, close), NOWHERE, (0, start))
+            idiom = after.startswith((" only", " just")) or before.endswith(" or ")
+            surely = NOWHERE if idiom or (word == "instead" and not after.startswith(" of")) else statement
+            yield Guard("negation", here, ahead, surely, self._onward(end, wide[1]))
+            excepts = word in ("not", "never") and before.endswith(("but ", ", ", "though "))
+            if excepts or word.startswith(("den", "disput")) or _CLAIM_NOUN.search(text, 0, min(start, 40)):
+                yield Guard("negation", here, clause, NOWHERE, (0, start))
         elif kind == "verdict":
             claimed = _CLAIM_NOUN.search(text, 0, start)
-            yield Guard(
-                "negation", here, (opening, end), (claimed.end(), start) if claimed else NOWHERE, (0, len(text))
-            )
-        elif kind in ("condition", "circumstance"):
-            if word in ("provided", "providing") and not (after.startswith(" that") or before.endswith(", ")):
-                return
-            firm = word in ("if", "unless", "provided", "assuming", "except") and not before.endswith(("even ", "as "))
-            whole = (far_opening, far_close)
-            yield Guard("condition", here, rest, whole if firm else NOWHERE, whole)
+            surely = (claimed.end(), start) if claimed else NOWHERE
+            yield Guard("negation", here, (opening, end), surely, (0, len(text)))
+        elif kind == "condition":
+            if _ASKING_IF.search(text, max(start - 20, 0), end):
+                yield Guard("hedge", here, ahead, statement, rest)
+            elif word not in _IDIOMS or _IDIOMS[word].search(text, max(start - 3, 0), end + 6):
+                firm = not before.endswith(("even ", "as ")) or word == "long"
+                phrase = clause if word in ("long", "permitting") else rest
+                yield Guard(
+                    "condition", here, phrase, wide if firm and not after.startswith(" any,") else NOWHERE, wide
+                )
+        elif kind == "doubt":
+            yield Guard("hedge", here, ahead, statement, self._onward(end, wide[1]))
+        elif kind == "circumstance":
+            yield Guard("condition", here, rest, NOWHERE, rest if _PAST.search(text, *wide) else wide)
         elif kind == "only":
             restricts = _RESTRICTS.match(text, end) and not before.endswith("not ")
-            scope = (opening if restricts else end, close)
-            yield Guard("condition", here, rest, scope if restricts else NOWHERE, scope)
+            yield Guard("condition", here, rest, wide if restricts else NOWHERE, wide if restricts else rest)
         elif kind in ("hedge", "intent"):
-            yield Guard(
-                "hedge", here, ahead, near if kind == "hedge" or after[:4] == " to " else NOWHERE, (end, far_close)
-            )
+            surely = statement if word in _MODALS else near if kind == "hedge" or after.startswith(" to ") else NOWHERE
+            yield Guard("hedge", here, ahead, surely, self._onward(end, wide[1]))
         elif kind == "qualifier":
-            yield Guard("hedge", here, here, near, (end, close))
+            yield Guard("hedge", here, (start, near[1]), statement if after[:5] == " that" else near, (end, close))
         elif kind == "bound":
             yield from self._bound(word, start, end)
         else:
-            yield self._attribution(kind, word, here, (opening, close))
+            yield self._attribution(kind, word, here, clause)
+
+    def _onward(self, start: int, furthest: int) -> Range:
+        """What a verb's modifier may reach: up to a comma, or past it if a list or a that-clause goes on."""
+        comma = self.text.find(",", start, furthest)
+        goes_on = (
+            comma <= start + 1 or " that " in self.text[start:comma] or _CARRIES_ON.search(self.text, comma, furthest)
+        )
+        return start, furthest if goes_on else comma
 
     def _bound(self, word: str, start: int, end: int) -> Iterator[Guard]:
-        if word == "up" and self.text.startswith(" to", end):
+        if word == "up":
+            if not self.text.startswith(" to", end):
+                return
             end += 3
         elif word in ("than", "least", "most"):
-            opening = _BOUND_OPENING.search(self.text, max(start - 12, 0), end)
-            if not opening:
+            if not (opening := _BOUND_OPENING.search(self.text, max(start - 12, 0), end)):
                 return
             start = opening.start()
-        elif word in ("up", "many"):
-            return
-        if amount := _AMOUNT.match(self.text, end):
+        if amount := _NUMBER.match(self.text, end):
             yield Guard("bound", (start, end), (start, end), amount.span(), amount.span())
+            if group := _AGE_GROUP.search(self.text, max(start - 12, 0), end):
+                yield Guard("bound", (start, end), (start, amount.end()), group.span(1), group.span(1))
 
     def _attribution(self, kind: str, word: str, here: Range, clause: Range) -> Guard:
         text, (start, end) = self.text, here
+        if word in _NEEDS_THAT and not text.startswith(" that ", end):
+            return Guard("attribution", here, here, NOWHERE, (end, clause[1]))
         speaker = _SPEAKER_AFTER.search(text, max(clause[0] - 1, 0), start)
-        if (speaker and not _COMPLEMENT.match(text, end, clause[1])) or (word == "according" and start > 2):
-            phrase = (clause[0] if speaker else start, clause[1])
-            return Guard("attribution", here, phrase, (0, phrase[0]) if kind == "claim" else NOWHERE, (0, len(text)))
-        firm = kind == "claim" and (_COMPLEMENT.match(text, end, clause[1]) or word.startswith("accus"))
+        party = _PARTY.search(text, max(clause[0], start - 40), min(clause[1], end + 30 if speaker else end))
+        complement = _COMPLEMENT.match(text, end, clause[1])
+        if (speaker and not complement) or (word == "according" and start > 2):
+            inverted = not speaker or speaker.end() == start or word in ("told", "tells")
+            phrase = (clause[0] if speaker else start, clause[1] if inverted or clause[1] - end < 3 else end)
+            return Guard(
+                "attribution", here, phrase, (0, phrase[0]) if kind == "claim" or party else NOWHERE, (0, len(text))
+            )
+        firm = party or (kind == "claim" and (complement or word.endswith(("ed", "es")) or word.startswith("accus")))
         phrase = clause if word == "according" else (clause[0], end)
         return Guard("attribution", here, phrase, (end, clause[1]) if firm else NOWHERE, (end, len(text)))
 

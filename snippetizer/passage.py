@@ -1,25 +1,36 @@
 """A selected sentence made fit to show: cleaned, standing alone, and with whatever governs it."""
 
 import re
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, takewhile
 
 from .document import Span
-from .meaning import governs, label_length
+from .meaning import governs, is_label, label_length
 from .read import Kind, Page, Sentence
-from .standalone import opening
+from .standalone import openings
 from .traced import Edit, Range, Traced, merged
 
-_UNTIDY = re.compile(r"(?P<unseen>[\xad\u200b\u2060]+)|[\s\x00-\x1f\x7f-\x9f]{2,}|[^\S ]|[\x00-\x1f\x7f-\x9f]")
-_CODE = re.compile(r"`([^`]{1,300}+)`")
+_UNTIDY = re.compile(r"[\s\x00-\x1f\x7f-\x9f\xad\u200b\u2060]+")
+_CODE = re.compile(r"`(?! *`)([^`]{1,300}+)`")
 _FOOTNOTE = re.compile(r"(?<=[.,;\"”)])(?:\^?\[(?:\d{1,3}|citation needed|note \d+)\])+")
-_OTHER_LABEL = re.compile(r"\W{0,3}(?:\w+ ){0,2}\w+ ?:|(?:In (?:fact|reality|truth)|Actually|But|However)\b")
+_CORRECTION = re.compile(
+    r"(?i:\W{0,3}(?:the )?(?:facts?|truth|true|reality|right|correct|good|do|instead|verdict|answer) ?(?:[-:.–—]|$))"
+    r"|(?:In (?:fact|reality|truth)|Actually|But|However)\b"
+)
+_FORBIDDING = re.compile(r"\b(?:not|never|avoid|prohibited|forbidden|banned|myths?|exclu\w+)\b|n['’]t", re.I)
 _REFUTATION = re.compile(
-    r"(?:(?:But|However,|Sadly,|Unfortunately,) )?(?:(?:[Tt]h(?:at|is|ese|ose)|[Ii]t)(?: \w+)?(?:['’]s| is| was| are| were"
-    r"| turned out to be)(?: \w+ly)? (?:not (?:true|so|the case|correct)|false|untrue|wrong|a (?:myth|lie|hoax))"
+    r"(?:(?:But|However,|Sadly,|Unfortunately,) )?(?:(?:[Tt]h(?:at|is|ese|ose)|[Ii]t)(?: \w+)?"
+    r"(?:['’]s| is| was| are| were| turned out to be)(?: \w+ly)? "
+    r"(?:not (?:true|so|the case|correct)|false|untrue|wrong|a (?:myth|lie|hoax))"
     r"|(?:Wrong|False|Not true|Not so)[.!])"
 )
+_UNFINISHED = re.compile(
+    r"\b(?:following\b.*|follows|below|this|these|so|are|is|be|includes?|including|with|of|to|as|by|not|use|run|do|can"
+    r"|must|should|example|define|either|if|when|that|said|says|wrote)(?::|\.\.\.)$"
+)
 _FURTHEST_LEAD_IN = 200  # sentences
+_LONGEST_LIST = 20  # sentences
 _LONGEST_REWRITE = 700  # characters
 
 
@@ -58,42 +69,69 @@ class Passage:
 
 def make_passage(page: Page, value: int, sentence: Sentence, heading: Sentence | None, limit: int) -> Passage:
     """The passage for a sentence. Its `heading`, and other things that only help, are added if they fit."""
-    needed, helpful = _lead_ins(page, sentence)
-    refutation = _refutation(page, sentence)
-    plain = [page.visible.part(sentence.content, sentence.end)]
+    needed, introduction = _lead_ins(page, sentence)
     lead = [part for line in needed for part in _leading(page, line)]
-    bodies = [plain] if lead or sentence.kind is not Kind.PROSE else opening(page, sentence)
+    refutation = _refutation(page, sentence)
+    as_stored = [[page.visible.part(sentence.content, sentence.end)]]
+    bodies = as_stored if lead or sentence.kind is not Kind.PROSE else openings(page, sentence)
+
+    def length(parts: list[Edit]) -> int:
+        return len(_tidy(page.visible.join(parts))[0].text)
 
     def passage(before: list[Edit], body: list[Edit], after: list[Edit]) -> Passage:
         traced, code = _tidy(page.visible.join([*before, *lead, *body, *after, *refutation]))
-        ends = [len(_tidy(page.visible.join(parts))[0].text) if parts else 0 for parts in (before + lead, refutation)]
-        governing = ((0, ends[0]),) * bool(lead) + ((len(traced.text) - ends[1], len(traced.text)),) * bool(refutation)
+        end = len(traced.text)
+        governing = [(0, length(before + lead) - 1)] if lead else []
+        governing += [(end - length(refutation) + 1, end)] if refutation else []
         prose = sentence.kind not in (Kind.CODE, Kind.ROW) and not (governing or any(sentence.clipped))
-        return Passage(traced, value, governing, code, sentence.clipped, prose and len(traced.text) <= _LONGEST_REWRITE)
+        return Passage(traced, value, tuple(governing), code, sentence.clipped, prose and end <= _LONGEST_REWRITE)
 
-    extra = helpful or (heading and heading not in needed and _leading(page, heading)) or []
-    example = _example(page, sentence)
-    options = [(extra, bodies[0], example)] * bool(extra and example)
-    options += [(extra, bodies[0], [])] * bool(extra) + [([], bodies[0], example)] * bool(example)
-    first = None
-    for before, body, after in options + [([], body, []) for body in bodies]:
-        made = passage(before, body, after)
-        if made.fits(limit):
-            return made
-        first = first or (None if before or after else made)
-    assert first
-    return first
+    above = introduction or heading
+    before = _leading(page, above) if above and above not in needed else []
+    if after := _example(page, sentence):
+        for made in (passage(before, bodies[0], after), passage([], bodies[0], after)):
+            if made.fits(limit):
+                return made
+        if is_unfinished(page.words(sentence)):
+            return replace(made, is_prose=False)
+    bodies = [_ended(body) for body in bodies] if sentence.kind is not Kind.CODE else bodies
+    if before and (made := passage(before, bodies[0], [])).fits(limit):
+        return made
+    alone = [passage([], body, []) for body in bodies]
+    return next((made for made in alone if made.fits(limit)), alone[0])
+
+
+def is_unfinished(sentence: str) -> bool:
+    """Whether a sentence says nothing without the list or example that it announces."""
+    return sentence.endswith((":", "...")) and _UNFINISHED.search(sentence[-40:]) is not None
+
+
+def _ended(parts: list[Edit]) -> list[Edit]:
+    """A sentence with a full stop in the place of a colon that now announces nothing."""
+    start, end, text = parts[-1]
+    if not text.endswith(":") or text.count(" ") < 3 or is_unfinished(text):
+        return parts
+    return [*parts[:-1], (start, end, text[:-1] + ".")]
 
 
 def _tidy(text: Traced) -> tuple[Traced, tuple[Range, ...]]:
     """The text with single spaces and no invisible characters or backticks, and the ranges of its code."""
     if not text.text.isprintable() or "  " in text.text:
-        text = text.edit((*match.span(), "" if match["unseen"] else " ") for match in _UNTIDY.finditer(text.text))
+        text = text.edit(_spaces(text.text))
     if "[" in text.text:
         text = text.sub(_FOOTNOTE, "")
+    if "`" not in text.text:
+        return text, ()
     spans = [match.span() for match in _CODE.finditer(text.text)]
     code = tuple((start - 2 * number, end - 2 * number - 2) for number, (start, end) in enumerate(spans))
     return text.edit((at, at + 1, "") for start, end in spans for at in (start, end - 1)), code
+
+
+def _spaces(text: str) -> Iterator[Edit]:
+    for match in _UNTIDY.finditer(text):
+        between_words = match.start() > 0 and match.end() < len(text) and match[0].strip("\xad\u200b\u2060")
+        if match[0] != " ":
+            yield *match.span(), " " if between_words else ""
 
 
 def _leading(page: Page, line: Sentence) -> list[Edit]:
@@ -102,8 +140,8 @@ def _leading(page: Page, line: Sentence) -> list[Edit]:
     return [page.visible.part(line.content, line.end), (line.end, line.end, joint)]
 
 
-def _lead_ins(page: Page, sentence: Sentence) -> tuple[list[Sentence], list[Edit]]:
-    """The lead-ins that govern a sentence, outermost first, and the nearest one if it merely introduces it."""
+def _lead_ins(page: Page, sentence: Sentence) -> tuple[list[Sentence], Sentence | None]:
+    """The lead-ins that govern a sentence, outermost first, or else the one that merely introduces it."""
     found = _introductions(page, sentence)
     heading = page.heading(sentence)
     listed = sentence.kind in (Kind.ITEM, Kind.ROW)
@@ -111,23 +149,28 @@ def _lead_ins(page: Page, sentence: Sentence) -> tuple[list[Sentence], list[Edit
     if label := _label(page, sentence):
         needed.append(label)
     elif heading and heading not in found and sentence.kind is not Kind.HEADING:
-        words = page.words(heading)
-        disowns = label_length(words.rstrip(":.") + ":") == len(words.rstrip(":.")) + 1
-        if (disowns and not _OTHER_LABEL.match(page.words(sentence))) or (listed and _forbids(words)):
+        disowned = is_label(page.words(heading)) and not _is_corrected(page, heading, sentence)
+        if disowned or (listed and _FORBIDDING.search(page.words(heading))):
             needed.insert(0, heading)
     introduces = found and not needed and listed and page.words(found[-1]).endswith(":")
-    return needed, _leading(page, found[-1]) if introduces else []
+    return needed, found[-1] if introduces else None
 
 
-def _forbids(heading: str) -> bool:
-    return (
-        re.search(r"(?i)\b(?:not|never|avoid|prohibited|forbidden|banned|myths?|exclu\w+)\b|n['’]t", heading)
-        is not None
-    )
+def _is_corrected(page: Page, label: Sentence, sentence: Sentence) -> bool:
+    """Whether something like `Fact:` comes between a label and a sentence, or opens the sentence."""
+    between = takewhile(lambda line: line.start <= sentence.start, islice(page.after(label.end), _FURTHEST_LEAD_IN))
+    return any(_CORRECTION.match(page.words(line)) or label_length(page.words(line)) for line in between)
 
 
 def _introductions(page: Page, sentence: Sentence) -> list[Sentence]:
     """The lines that introduce a sentence's list, table or block, outermost first."""
+    above = page.text[max(sentence.block - 3, 0) : sentence.block]
+    if (
+        sentence.kind is Kind.PROSE
+        and above in (".\n\n", '"\n\n')
+        and not page.text.endswith("..", 0, sentence.block - 2)
+    ):
+        return []
     found: list[Sentence] = []
     depth, block, header = sentence.depth, sentence.block, None
     for line in islice(page.before(sentence.block), _FURTHEST_LEAD_IN):
@@ -155,18 +198,14 @@ def _is_unmarked_item(page: Page, line: Sentence) -> bool:
 
 
 def _label(page: Page, sentence: Sentence) -> Sentence | None:
-    """The label, such as `Myth:`, of an earlier sentence of the block, if it still holds."""
-    if _OTHER_LABEL.match(page.words(sentence)) or sentence.start - sentence.block < 5:
+    """The label, such as `Myth:`, that opens an earlier sentence of the block, if it still holds."""
+    if sentence.start - sentence.block < 5:
         return None
-    for earlier in islice(page.before(sentence.start), 3):
+    for earlier in takewhile(lambda line: line.block == sentence.block, islice(page.before(sentence.start), 4)):
         words = page.words(earlier)
-        if earlier.block != sentence.block:
-            break
-        if length := min(label_length(words) or label_length(words.rstrip(".!") + ":"), len(words)):
-            end = earlier.content + len(words[:length].rstrip(" -–—"))
-            return Sentence(earlier.start, earlier.content, end, Kind.HEADING, earlier.block, 0, (False, False))
-        if _OTHER_LABEL.match(words):
-            break
+        if length := len(words) if is_label(words) and "myth" in words.lower() else label_length(words):
+            label = earlier._replace(end=earlier.content + len(words[:length].rstrip(" -–—")))
+            return None if _is_corrected(page, earlier, sentence) else label
     return None
 
 
@@ -182,13 +221,13 @@ def _example(page: Page, sentence: Sentence) -> list[Edit]:
     if not page.words(sentence).endswith((":", "...")):
         return []
     lines: list[Sentence] = []
-    for line in islice(page.after(sentence.end), 9):
+    for line in islice(page.after(sentence.end), _LONGEST_LIST + 1):
         if line.kind not in (Kind.ITEM, Kind.CODE) or (
             lines and (line.kind, line.depth) != (lines[0].kind, lines[0].depth)
         ):
             break
         lines.append(line)
-    if len(lines) > (1 if lines and lines[0].kind is Kind.CODE else 8) or (
+    if len(lines) > (1 if lines and lines[0].kind is Kind.CODE else _LONGEST_LIST) or (
         lines and 0 < lines[0].depth <= sentence.depth
     ):
         return []

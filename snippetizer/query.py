@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from functools import lru_cache
 from typing import NamedTuple, Self
 
-from .language import COMMON, UNSPACED, fold, stem
+from .language import COMMON, SURROGATE, UNSPACED, fold, stem
 from .traced import Range, Traced
 
 # `\w` leaves out the vowel signs of Indic scripts. Korean is matched like an unspaced script, for its particles.
 _RUNS = UNSPACED + "\uac00-\ud7af"
 _LETTER = rf"(?:[^\W_{_RUNS}]|[\u0900-\u0963\u0966-\u0dff])"
-_WORD = re.compile(rf"{_LETTER}++(?:(?:\+\+|#)(?!\w))?")
+_WORD = re.compile(rf"(?:[a-z]++|{_LETTER})++(?:(?:\+\+|#)(?!\w))?")
 _NEXT_WORD = re.compile(rf"(?:[^\w\n]|_){{0,4}}?({_WORD.pattern}|[{_RUNS}])")
 _QUERY_WORD = re.compile(rf"{_WORD.pattern}|[\u3040-\u309f]+|[\u30a0-\u30ff]+|(?:(?![\u3040-\u30ff])[{_RUNS}])+")
 _RUN = re.compile(f"[{_RUNS}]")
@@ -25,8 +25,7 @@ _LONGEST = 1000  # characters
 _MOST_TERMS = 48
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+class Term(NamedTuple):
     """Folded words that match when they stand together, in any of their forms.
 
     Attributes:
@@ -43,11 +42,12 @@ class Term:
         first = self.words[0]
         spaced = _WORD.match(first) is not None
         needle = _root(first) if spaced and not exact else first
-        start = folded.find(needle)
+        start, alone = folded.find(needle), first + " "
         while start >= 0:
-            inside_word = spaced and start and _WORD.match(folded, start - 1, start)
-            if not inside_word and (end := self._end(folded, start, exact)):
-                yield start, end
+            if not (spaced and start and folded[start - 1] != " " and _WORD.match(folded, start - 1, start)):
+                plainly = len(self.words) == 1 and folded.startswith(alone, start)
+                if end := start + len(first) if plainly else self._end(folded, start, exact):
+                    yield start, end
             start = folded.find(needle, start + len(needle))
 
     def _end(self, folded: str, position: int, exact: bool) -> int | None:
@@ -68,9 +68,12 @@ class Term:
         return position
 
 
+@lru_cache(maxsize=1024)
 def _root(word: str) -> str:
     """What every form of a word starts with."""
-    root = commonprefix([word, stem(word)]) if len(word) <= 40 else word
+    root = stem(word) if len(word) <= 40 else word
+    while not word.startswith(root):
+        root = root[:-1]
     return root[:-1] if len(root) > 2 and root[-1] in "eiy" else root or word
 
 
@@ -101,7 +104,7 @@ class Query:
     @classmethod
     def parse(cls, text: str, *, prefix: bool = False) -> Self:
         """Reads a query. With `prefix`, its last word is unfinished."""
-        text = " ".join(text[:_LONGEST].split())
+        text = " ".join(SURROGATE.sub(" ", text[:_LONGEST]).split())
         words = _words(text)
         if not words:
             symbols = tuple(Term((symbol,)) for symbol in fold(text).text.replace('"', " ").split())
@@ -123,18 +126,20 @@ class Query:
 
     def with_words(self, matched: Iterable[str]) -> Self:
         """This query, with the words that an engine matched for it: synonyms, other forms and near spellings."""
+        matched = list(dict.fromkeys(text[:100] for text in matched))
+        if not matched:
+            return self
         known = {stem(word) for term in self.terms for word in term.words}
         added = [
             Term(words)
-            for words in map(_words, dict.fromkeys(text[:100] for text in matched))
+            for words in map(_words, matched)
             if any(_counts(word) and stem(word) not in known for word in words)
         ]
-        return replace(self, terms=tuple(dict.fromkeys([*self.terms, *added]))[: 2 * _MOST_TERMS]) if added else self
+        return replace(self, terms=tuple(dict.fromkeys([*self.terms, *added]))[: 2 * _MOST_TERMS])
 
     def find(self, folded: Traced) -> list[Match]:
         """Each term's matches, in order, as ranges of the text that was folded."""
-        found = [Match(*folded.origins(*where)[0], term) for term in self.terms for where in term.find(folded.text)]
-        return sorted(found, key=lambda match: match.start)
+        return sorted(Match(*folded.origins(*at)[0], term) for term in self.terms for at in term.find(folded.text))
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -153,6 +158,8 @@ def _chunk_terms(chunk: str, *, shouted: bool) -> list[Term]:
         runs = [word for word in words if _IDEOGRAPHS.fullmatch(word)]
         pairs = [Term((run[at : at + 2],), spare=True) for run in runs for at in range(len(run) - 1)]
         return [Term((word,)) for word in words if _counts(word)] + pairs
-    if (len(words) > 1 and words[-1] not in ("t", "s", "re", "ve", "ll", "d", "m")) or (len(words) > 1 and "." in chunk):
+    if (len(words) > 1 and words[-1] not in ("t", "s", "re", "ve", "ll", "d", "m")) or (
+        len(words) > 1 and "." in chunk
+    ):
         return [Term(words), *(Term((word,), spare=True) for word in words if _counts(word) and len(word) > 1)]
     return [Term((word,)) for word in words if (_counts(word) or acronym) and words[-1] != "t"]

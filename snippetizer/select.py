@@ -1,26 +1,41 @@
 """Ranks a document's sentences for a query, by their words."""
 
 import math
+import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from .language import fold
+from .passage import is_unfinished
 from .query import Match, Query, Term
 from .read import Kind, Page, Sentence
+from .standalone import leans
 
-_MOST_SENTENCES = 40  # scored in one value, rarest terms first
+_MOST_SCORED, _MOST_PASSED_OVER = 10, 40  # sentences
+_LEAST_PROMISE = 0.55  # of the best sentence's
 _SENTENCE_CHARS = 130
 _KIND_WEIGHTS = {Kind.PROSE: 1.0, Kind.ITEM: 1.0, Kind.ROW: 0.8, Kind.CODE: 0.4, Kind.ASIDE: 0.3, Kind.HEADING: 0.1}
 # What a term is worth, against its worth in the sentence itself, when it is only in the heading or the sentence before.
-_IN_HEADING, _IN_PREVIOUS = 0.6, 0.25
+_IN_HEADING, _IN_PREVIOUS = 0.6, 0.35
 _SPARE = 0.6
 _SIDE_BY_SIDE = 0.15
 _LEANING = 0.9
-_LEANS = ("He ", "She ", "It ", "They ", "This ", "That ", "These ", "Its ", "His ", "Her ", "Their ")
+_UNFINISHED = 0.8
+_NO_ANSWER = 0.7
+# What the answer to a kind of question must have.
+_ANSWERS = (
+    (re.compile(r"^when\b|\b(?:what|which) (?:year|date|decade)\b", re.I), re.compile(r"\d|centur")),
+    (
+        re.compile(r"\bhow (?:many|much|long|old|far)\b|\bpercent|\b(?:price|cost)\b", re.I),
+        re.compile(
+            r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twe|thir|fif|hundred|thousand|half|free)", re.I
+        ),
+    ),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,17 +66,18 @@ def select(query: Query, pages: Sequence[Page], title: str | None) -> list[Choic
     title = _bare(title or "")
     if not query.is_question:
         for value, page in enumerate(pages):
-            for sentence, start in islice(_containing(query.whole, page), _MOST_SENTENCES):
+            for sentence, start in islice(_containing(query.whole, page), _MOST_PASSED_OVER):
                 if start >= sentence.content and _informs(page, sentence, title):
-                    return [Choice(value, sentence)]
+                    return [Choice(value, sentence, _subject(page, sentence))]
     found = [query.find(page.folded) for page in pages]
     counts = Counter(match.term for matches in found for match in matches)
     sentences = sum(len(page.text) for page in pages) / _SENTENCE_CHARS + 1
     weights = {term: math.log(1 + sentences / n) * (_SPARE if term.spare else 1) for term, n in counts.items()}
+    answer = next((answer for question, answer in _ANSWERS if question.search(query.text)), None)
     scored = [
         choice
         for value, (page, matches) in enumerate(zip(pages, found, strict=True))
-        for choice in _Scorer(page, value, matches, weights, title).choices()
+        for choice in _Scorer(page, value, matches, weights, title, answer).choices()
     ]
     if not scored:
         return _opening(pages, title)
@@ -85,11 +101,19 @@ def _opening(pages: Sequence[Page], title: str) -> list[Choice]:
         for sentence in page.after()
     )
     best = None
-    for choice in islice(first, _MOST_SENTENCES):
+    for choice in islice(first, _MOST_PASSED_OVER):
         best = choice if not best or choice.score > best.score else best
         if best.score == 1:
             break
     return [Choice(best.value, best.sentence)] if best else []
+
+
+def _subject(page: Page, sentence: Sentence) -> Sentence | None:
+    """The heading just above a sentence that opens with `It` or `This`, and so is likely to be about it."""
+    if not page.words(sentence).startswith(("It ", "This ", "These ", "They ")) or sentence.start != sentence.block:
+        return None
+    above = next(page.before(sentence.block), None)
+    return above if above and above.kind is Kind.HEADING else None
 
 
 def _bare(text: str) -> str:
@@ -118,56 +142,79 @@ def _informs(page: Page, sentence: Sentence, title: str) -> bool:
     return _weight(page, sentence, title) == 1
 
 
+@dataclass(frozen=True)
 class _Scorer:
     """Scores the sentences of one value that have a match, or that stand under a heading with one."""
 
-    def __init__(self, page: Page, value: int, matches: list[Match], weights: dict[Term, float], title: str) -> None:
-        self._page, self._value, self._matches, self._weights, self._title = page, value, matches, weights, title
+    page: Page
+    value: int
+    matches: list[Match]
+    weights: dict[Term, float]
+    title: str
+    answer: re.Pattern[str] | None
 
     def choices(self) -> Iterator[Choice]:
         sentences: dict[Sentence, Sentence | None] = {}
-        for match in sorted(self._matches, key=lambda match: -self._weights[match.term]):
-            if len(sentences) >= _MOST_SENTENCES:
+        floor = 0.0
+        for promise, match in self._promises():
+            if promise < floor or len(sentences) >= (_MOST_SCORED if floor else _MOST_PASSED_OVER):
                 break
-            sentence = self._page.at(match.start)
+            sentence = self.page.at(match.start)
             if not sentence or sentence in sentences or match.start < sentence.content:
                 continue
-            titled = _is_title(self._page.words(sentence), self._title)
-            below = self._below(sentence) if titled or _is_heading(self._page, sentence) else None
+            titled = _is_title(self.page.words(sentence), self.title)
+            below = self._below(sentence) if titled or _is_heading(self.page, sentence) else None
             if below and not titled:
                 sentences[below] = sentence
             elif below:
                 sentences.setdefault(below)
             else:
                 sentences[sentence] = None
+                if not floor and sentence.kind in (Kind.PROSE, Kind.ITEM):
+                    floor = promise * _LEAST_PROMISE
         for sentence, heading in sentences.items():
             yield self._score(sentence, heading)
 
+    def _promises(self) -> list[tuple[float, Match]]:
+        """The matches by the weight of the terms near them, highest first. Only the best have their text split."""
+        near: defaultdict[int, set[Term]] = defaultdict(set)
+        for match in self.matches:
+            near[match.start // _SENTENCE_CHARS].add(match.term)
+        worth = {
+            at: sum(map(self.weights.__getitem__, terms.union(near.get(at - 1, ()), near.get(at + 1, ()))))
+            for at, terms in near.items()
+        }
+        promises = [(worth[match.start // _SENTENCE_CHARS], match) for match in self.matches]
+        return sorted(promises, key=itemgetter(0), reverse=True)
+
     def _below(self, heading: Sentence) -> Sentence | None:
         """The first sentence under a heading that is not itself a heading or code."""
-        for sentence in islice(self._page.after(heading.end), 30):
-            if _informs(self._page, sentence, self._title):
+        for sentence in islice(self.page.after(heading.end), 30):
+            if _informs(self.page, sentence, self.title):
                 return sentence
             if sentence.kind is Kind.HEADING and heading.kind is not Kind.HEADING:
                 break
         return None
 
     def _within(self, start: int, end: int) -> list[Match]:
-        low, high = (bisect_left(self._matches, at, key=attrgetter("start")) for at in (start, end))
-        return self._matches[low:high]
+        low, high = (bisect_left(self.matches, at, key=attrgetter("start")) for at in (start, end))
+        return self.matches[low:high]
 
     def _score(self, sentence: Sentence, heading: Sentence | None) -> Choice:
-        page, weights = self._page, self._weights
+        page, weights, words = self.page, self.weights, self.page.words(sentence)
         own = self._within(sentence.content, sentence.end)
         section = heading or page.heading(sentence)
         above = self._within(section.start, section.end) if section else []
-        previous = self._within(max(sentence.start - _SENTENCE_CHARS, sentence.block), sentence.start)
+        earlier = next(page.before(sentence.start), None) if sentence.start > sentence.block + sentence.depth else None
+        previous = self._within(earlier.start, earlier.end) if earlier else []
         shares = {match.term: _IN_PREVIOUS for match in previous}
         shares |= {match.term: _IN_HEADING if heading else _IN_HEADING / 2 for match in above}
         shares |= {match.term: 1.0 for match in own}
         score = sum(weights[term] * share for term, share in shares.items()) + 0.001
         pairs = {(one.term, two.term) for one, two in pairwise(own) if 0 < two.start - one.end <= 4}
         score += _SIDE_BY_SIDE * sum(weights[one] + weights[two] for one, two in pairs if one != two)
-        score *= _weight(page, sentence, self._title) * (_LEANING if page.words(sentence).startswith(_LEANS) else 1)
+        score *= _weight(page, sentence, self.title) * (_LEANING if leans(words) else 1)
+        score *= _UNFINISHED if is_unfinished(words) else 1
+        score *= _NO_ANSWER if self.answer and not self.answer.search(words) else 1
         adds = heading and any(shares[match.term] < 1 for match in above)
-        return Choice(self._value, sentence, heading if adds else None, score)
+        return Choice(self.value, sentence, heading if adds else _subject(page, sentence), score)

@@ -43,7 +43,8 @@ class Traced:
 
     def edit(self, edits: Iterable[Edit]) -> Self:
         """This text with some ranges replaced. They come in order and do not overlap."""
-        parts, done = [], 0
+        parts: list[Edit] = []
+        done = 0
         for edit in edits:
             parts += (self.part(done, edit[0]), edit)
             done = edit[1]

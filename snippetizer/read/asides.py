@@ -7,11 +7,12 @@ _DASH = r"(?:--+|[-–—])"
 _AGENCY = r"(?:AFP|AP|Bloomberg|CNN\w*|Reuters|UPI)"
 _DATELINE = re.compile(
     rf"(?:{_PLACE},? *)?\( ?(?:{_AGENCY} ?\) *{_DASH}?|[A-Z][\w.&' ]{{1,30}}\) *{_DASH}) *"
-    rf"|\( ?(?:cnn|reuters|ap) ?\) *{_DASH}? *"
-    rf"|(?!NOTE|WARNING|MYTH|FALSE|NOT|DO|NEVER)[A-Z]{{3,}}(?: [A-Z]{{2,}}){{0,2}}, {_PLACE} *(?:--|[–—]|- ) *"
+    rf"|\([A-Z][\w.&' ]{{1,30}}\)(?=[A-Z\"“])|\( ?(?:cnn|reuters|ap) ?\) *{_DASH}? *"
+    rf"|(?!NOTE|WARNING|MYTH|FALSE|NOT|DO|NEVER)[A-Z][A-Z.'’]{{2,}}(?: [A-Z.'’]{{2,}}){{0,2}}, "
+    rf"{_PLACE} *(?:--|[–—]|- ) *"
 )
 _ASIDE = re.compile(
-    r"(?:By|BY|Written by|Posted by)(?: [A-Z][\w.'’-]*+,?| and| for| in){1,10}\.?$"
+    r"(?:By|BY|Written by|Posted by)(?: [A-Z][\w.'’-]*+,?| and| for| in| the| of){1,10}\.?$"
     r"|(?i:by ?\.?$|(?:last )?(?:updated|published|posted|created)(?: on| at)? ?(?::|\d)"
     r"|(?:photo(?:graph)?|image|picture|caption|credit|source|read(?: more)?|related|watch|see also|more|opinion"
     r"|editor ?['’]s note) ?:"
@@ -24,11 +25,11 @@ _ASIDE_SIGNS = ("contributed to this", "( pictured )", "( file photo )", "(file 
 def dateline_length(sentence: str) -> int:
     """How many characters at the start of a sentence are a dateline."""
     match = _DATELINE.match(sentence, 0, 120)
-    return match.end() if match and match.end() < len(sentence) else 0
+    return match.end() if match and any(map(str.isalnum, sentence[match.end() :])) else 0
 
 
 def is_aside(sentence: str) -> bool:
     """Whether a sentence is a byline, a caption, a date stamp or a pointer to something else."""
     if sentence.endswith("»") and "«" not in sentence:
         return True
-    return _ASIDE.match(sentence, 0, 200) is not None or any(sign in sentence for sign in _ASIDE_SIGNS)
+    return _ASIDE.match(sentence, 0, 200) is not None or any(map(sentence.__contains__, _ASIDE_SIGNS))

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 from ..document import Format
-from ..language import fold
+from ..language import SURROGATE, fold
 from ..traced import Range, Traced
 from .asides import dateline_length, is_aside
 from .blocks import MARKERS, Kind
@@ -17,13 +18,14 @@ from .split import split
 _ODD_BREAKS = "\r\x0b\x0c\x85\u2028\u2029"
 _ODD_BREAK = re.compile(f"\r\n|[{_ODD_BREAKS}]")
 _MARKER = re.compile(f"[{MARKERS}\ufeff]")
+_SEEN = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\xad\u200b\u2060]")
+_WORDY = re.compile(r"\w")
 _KINDS = {kind.value: kind for kind in Kind}
 # A long block is split a chunk at a time, with a margin for the sentences that cross the chunk's ends.
 _CHUNK, _MARGIN = 4000, 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     """A range of a page's text.
 
     Attributes:
@@ -49,17 +51,19 @@ class Page:
         self.stored = stored
         self.is_html = format == "html" or (format == "auto" and is_html(stored) and not is_markdown(stored))
         source = Traced(stored)
-        if any(character in stored for character in _ODD_BREAKS):
+        if any(map(stored.__contains__, _ODD_BREAKS)):
             source = source.sub(_ODD_BREAK, "\n")
-        if any(character in stored for character in MARKERS + "\ufeff"):
+        if any(map(stored.__contains__, MARKERS + "\ufeff")):
             source = source.sub(_MARKER, " ")
+        if not stored.isascii():
+            source = source.sub(SURROGATE, "\ufffd")
         self.visible = read_html(source) if self.is_html else read_plain(source, tags=format == "auto")
+        if not self.is_html and not _SEEN.search(self.visible.text) and (format == "text" or "</" not in stored):
+            self.visible = source  # It was all taken for Markdown.
         self.text = self.visible.text
         self.folded = fold(self.text)
         self._chunks: dict[tuple[int, int], list[Sentence]] = {}
-        self._lines = [0]
-        for line in self.text.split("\n"):
-            self._lines.append(self._lines[-1] + len(line) + 1)
+        self._lines = [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
 
     def words(self, sentence: Sentence) -> str:
         """The text of a sentence, without its dateline."""
@@ -67,8 +71,8 @@ class Page:
 
     def at(self, position: int) -> Sentence | None:
         """The sentence that holds a position, or else the next one."""
-        while position < len(self.text):
-            sentences, _, end = self._chunk(position)
+        while seen := _SEEN.search(self.text, position):
+            sentences, _, end = self._chunk(seen.start())
             for sentence in sentences:
                 if sentence.end > position:
                     return sentence
@@ -119,13 +123,16 @@ class Page:
         sentences = []
         for start, end in ranges:
             words = text[start:end]
+            if low + end <= chunk or low + start >= chunk + _CHUNK or not _SEEN.search(words):
+                continue
+            aside = not _WORDY.search(words) or (kind in (Kind.PROSE, Kind.HEADING) and is_aside(words))
             opens = start == ranges[0][0]
             sentences.append(
                 Sentence(
                     start=low + start,
                     content=low + start + (dateline_length(words) if opens and not whole else 0),
                     end=low + end,
-                    kind=Kind.ASIDE if kind in (Kind.PROSE, Kind.HEADING) and is_aside(words) else kind,
+                    kind=Kind.ASIDE if aside else kind,
                     block=block,
                     depth=markers if kind is Kind.ITEM else 0,
                     clipped=(opens and low > block + markers, end == ranges[-1][1] and high < block_end),

@@ -74,6 +74,8 @@ def _blocks(text: str) -> Iterator[Edit]:
             yield (start, end, "") if closes else (start, start, Kind.CODE)
             fence = "" if closes else fence
             continue
+        if line[-1] in '."' and line[:2].isalpha():
+            continue
         match = _LINE.match(line)
         assert match
         kind, content = match.lastgroup, start + match.end()

@@ -1,19 +1,20 @@
 """Where the sentences of one block end."""
 
 import re
+from collections.abc import Iterator
 
 from sentencex import get_sentence_boundaries
 
 from ..traced import Range
 
 _TOKENISED_END = re.compile(r" [.!?](?: [.!?’”)]| ['\"](?= ['\"]|$))*+(?= |$)")
+_PLAIN_END = re.compile(r"""\.(?:(?<= [a-z]{3}\.) (?=[A-Z][a-z])|" (?=(?:He|She|It|The|They) ))""")
 _CODE = re.compile(r"`[^`]{1,300}+`")
 _STOPS = str.maketrans(".!?\"'()[]", "_________")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _NAME_WITH_MARK = re.compile(r"[^\s.!?:\"“] (?:[A-Z]\w*)[!?]$|^(?:Yahoo|Jeopardy|Wham|Yum)!$")
 _ABBREVIATION = re.compile(
     r"\b(?:approx|Capt|Col|Cpl|Det|Dr|[Ee]qs?|[Ff]igs?|Ft|Gen|Gov|Lt|Maj|Mr|Mrs|Ms|Mt|Pfc|Prof|[Rr]efs?|Reps?|Rev|Sens?|"
-    r"Sgt|Spc|Supt|e\.g|i\.e|vs?)\.$"
+    r"viz|Sgt|Spc|Supt|e\.g|i\.e|vs?)\.$"
 )
 _INITIALS = re.compile(r"(?:\b[A-Z]|\b[ap]\.m|\b(?:Co|Corp|Inc|Jr|Ltd|No|Sr|St|etc))\.$")
 _OPENER = re.compile(
@@ -25,8 +26,6 @@ _LOWER_START = re.compile(r"[a-z]+\b(?![.(_])|[,;)]")
 
 def split(text: str) -> list[Range]:
     """The sentences of a text with no line breaks, without the space round them."""
-    if not text.isascii():
-        text = _SURROGATE.sub("?", text)
     if "`" in text:
         text = _CODE.sub(lambda code: code[0].translate(_STOPS), text)
     if " . " in text.replace(". . .", "") + " " or text.endswith(" ."):
@@ -34,6 +33,8 @@ def split(text: str) -> list[Range]:
     else:
         ends = [boundary["end_index"] for boundary in get_sentence_boundaries("en", text)]
         cased = not text.islower()
+        if text.count(". ") + text.count('." ') >= len(ends):
+            ends = sorted({*ends, *_missed_ends(text)})
         ends = [end for end in ends if not _is_false_end(text[max(end - 40, 0) : end], text[end : end + 20], cased)]
     sentences, start = [], 0
     for end in (*ends, len(text)):
@@ -45,7 +46,17 @@ def split(text: str) -> list[Range]:
     return sentences
 
 
+def _missed_ends(text: str) -> Iterator[int]:
+    """Ends that the library passes over, because the last word, such as `art`, can also be an abbreviation."""
+    for match in _PLAIN_END.finditer(text):
+        before = text[: match.end()]
+        if before.count('"') % 2 == 0 and all(before.count(a) <= before.count(b) for a, b in ("()", "“”")):
+            yield match.end()
+
+
 def _is_false_end(before: str, after: str, cased: bool) -> bool:
+    if before[-1:] in tuple(".!?") and after[:1].isascii() and after[:1].strip() and not after[0].isupper():
+        return True
     before, after = before.rstrip(), after.lstrip()
     if not after or _OPENER.match(after):
         return bool(after) and before.endswith(("e.g.", "i.e."))

@@ -1,0 +1,54 @@
+import pytest
+
+from snippetizer import Snippetizer
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "expected"),
+    [
+        (
+            "port",
+            "The port opened on Monday morning, bringing four hundred jobs to the town and its villages.",
+            "The port opened on Monday morning…",
+        ),
+        (
+            "cranes",
+            "The port opened on Monday after years of delay and dispute, but its cranes are still at sea.",
+            "…but its cranes are still at sea.",
+        ),
+        (
+            "Lee",
+            "Ann Lee, who has run the port since the great storm of 1990, has resigned from the board.",
+            "Ann Lee… has resigned from the board.",
+        ),
+        (
+            "port",
+            "The port is losing money on every ship that it unloads in the winter months, critics say.",
+            "The port is losing money on every ship… critics say.",
+        ),
+        (
+            "ferry",
+            "The ferry sails at nine from the pier beside the old fish market if the wind drops.",
+            "The ferry sails at nine from the pier… if the wind drops.",
+        ),
+    ],
+)
+def test_a_cut_leaves_a_readable_true_stretch(query, text, expected):
+    [snippet] = Snippetizer(method="extractive", max_chars=60).snippets(query, [text])
+    assert (snippet.text, snippet.truncated) == (expected, True)
+    pieces = [piece.strip() for piece in expected.split("…") if piece]
+    assert [text[span.start : span.end] for span in snippet.evidence] == pieces
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "negation"),
+    [
+        ("フェリー", "夜のフェリーは" + "風の強い日や波の高い日や" * 6 + "には出ません。", "出ません"),
+        ("渡轮", "乘客不得" + "在风大浪高的夜里" * 8 + "乘坐渡轮。", "不"),
+        ("Fähre", "Es stimmt nicht, dass " + "im Winter und im Herbst " * 3 + "die Fähre fährt.", "nicht"),
+    ],
+)
+def test_a_cut_keeps_the_negation_of_another_language(query, text, negation):
+    [snippet] = Snippetizer(method="extractive", max_chars=60).snippets(query, [text])
+    assert query in snippet.text
+    assert negation in snippet.text
