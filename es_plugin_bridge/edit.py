@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from .query import words_of
+from .query import AS_YOU_TYPE, words_of
 from .request import Scope, Search, Target, highlight_options, highlighted, scopes_of
 from .wire import Json, as_list, as_object, as_text
 
@@ -17,8 +17,8 @@ SENTINELS = (f"\ue000{_NONCE}\ue000", f"\ue001{_NONCE}\ue001")
 ELASTICSEARCH_CAP, OPENSEARCH_CAP = "max_analyzed_offset", "max_analyzer_offset"
 _ANALYSED_CHARS = 999_999
 _ALL_CHARS = 2**30
-_MAX_PROBES = 3
-_NOT_WORDS = ("keyword", "raw", "_2gram", "_3gram", "_4gram", "_index_prefix")
+_MAX_SUBFIELDS = 2
+_NOT_WORDS = (".keyword", ".raw", *AS_YOU_TYPE)
 
 
 def edit_search(body: Json, params: Mapping[str, str], search: Search, cap: str) -> Search:
@@ -49,21 +49,14 @@ def edit_search(body: Json, params: Mapping[str, str], search: Search, cap: str)
 def _probes(scope: Scope, target: Target, search: Search) -> tuple[str, ...]:
     """The fields to have highlighted: the target's, or those of its subfields by whose analysers the hit matched."""
     field = target.field
-    subfields = [
-        name
-        for clause in target.clauses
-        for name in clause.subfields(field)
-        if "*" not in name and not name.endswith(_NOT_WORDS) and highlight_options(scope.spec, name) is None
-    ]
-    if search.filtered:
-        subfields = []
+    searched = dict.fromkeys(name for clause in target.clauses for name in clause.subfields(field))
+    of_words = [name for name in searched if "*" not in name and not name.endswith(_NOT_WORDS)][:_MAX_SUBFIELDS]
+    subfields = [] if search.filtered else [name for name in of_words if highlight_options(scope.spec, name) is None]
     if target.explicit and highlight_options(scope.spec, field) is not None:
-        names = subfields  # a field has one highlight, and this one is the caller's
-    elif subfields and not any(clause.searches(field) for clause in target.clauses):
-        names = subfields
-    else:
-        names = [field, *subfields]
-    return tuple(dict.fromkeys(names))[:_MAX_PROBES]
+        return tuple(subfields)  # a field has one highlight, and this one is the caller's
+    if subfields and not any(clause.searches(field) for clause in target.clauses):
+        return tuple(subfields)
+    return field, *subfields
 
 
 def _add_probes(spec: Json, target: Target, cap: str) -> None:

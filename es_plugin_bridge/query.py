@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import Any
 
 from .query_string import words_by_field
 from .wire import Json, as_list, as_object, as_text
 
 MAX_QUERY_CHARS = 1000
+# Far above real use. They keep the work on a request in step with its size.
+_MAX_CLAUSES = 200
+_MAX_FIELDS = 100
 
 # Queries and retrievers that hold others, and under which keys.
 _CHILDREN = {
@@ -32,6 +36,9 @@ _CHILDREN = {
 # Clauses of the form {field: text} or {field: {key: text}}.
 _MATCHES = ("match", "match_bool_prefix", "match_phrase", "match_phrase_prefix")
 _TERMS = ("fuzzy", "prefix", "term", "wildcard")
+_MANY_FIELDS = ("combined_fields", "multi_match")
+_QUERY_STRINGS = ("query_string", "simple_query_string")
+TEXT_CLAUSES = frozenset(_MATCHES + _TERMS + _MANY_FIELDS + _QUERY_STRINGS)
 # Where clauses that match by meaning keep their text. None stands for a field's name.
 _BY_MEANING: dict[str, list[tuple[str | None, ...]]] = {
     "knn": [("query_vector_builder", "text_embedding", "model_text"), ("query_vector_builder", "embedding", "input")],
@@ -44,7 +51,7 @@ _BY_MEANING: dict[str, list[tuple[str | None, ...]]] = {
     "text_expansion": [(None, "model_text")],
     "text_similarity_reranker": [("inference_text",)],
 }
-_AS_YOU_TYPE = ("._2gram", "._3gram", "._4gram", "._index_prefix")
+AS_YOU_TYPE = ("._2gram", "._3gram", "._4gram", "._index_prefix")
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,7 @@ class Clause:
 def find_clauses(query: Any) -> list[Clause]:
     """The clauses of a query, a retriever, or a list of them."""
     for children in (_CHILDREN, _CHILDREN | {"constant_score": ("filter",)}):
-        clauses = [clause for clause in _walk(query, children) if clause.text.strip()]
+        clauses = [clause for clause in islice(_walk(query, children), _MAX_CLAUSES) if clause.text.strip()]
         if not all(clause.term for clause in clauses):
             break
     return clauses
@@ -105,9 +112,9 @@ def _walk(node: Any, children: dict[str, tuple[str, ...]]) -> Iterator[Clause]:
                 yield from _walk(given, children)
             elif kind in _MATCHES or kind in _TERMS:
                 yield from _one_field(kind, spec)
-            elif kind in ("multi_match", "combined_fields"):
+            elif kind in _MANY_FIELDS:
                 yield _many_fields(kind, spec)
-            elif kind in ("query_string", "simple_query_string"):
+            elif kind in _QUERY_STRINGS:
                 yield from _query_string(kind, spec)
             for path in _BY_MEANING.get(kind, ()):
                 yield from (Clause(as_text(_follow(each, path))) for each in as_list(given))
@@ -123,7 +130,7 @@ def _one_field(kind: str, spec: Json) -> Iterator[Clause]:
             (field,),
             {kind: spec},
             phrase=kind == "match_phrase" and not as_object(given).get("slop"),
-            prefix=kind.endswith(("prefix", "wildcard")) or field.endswith(_AS_YOU_TYPE),
+            prefix=kind.endswith(("prefix", "wildcard")) or field.endswith(AS_YOU_TYPE),
             term=kind in _TERMS,
         )
 
@@ -135,7 +142,7 @@ def _many_fields(kind: str, spec: Json) -> Clause:
         fields,
         {kind: spec},
         phrase=how == "phrase" and not spec.get("slop"),
-        prefix=how.endswith("prefix") or any(field.endswith(_AS_YOU_TYPE) for field in fields),
+        prefix=how.endswith("prefix") or any(field.endswith(AS_YOU_TYPE) for field in fields),
     )
 
 
@@ -147,7 +154,7 @@ def _query_string(kind: str, spec: Json) -> Iterator[Clause]:
 
 
 def _fields(given: Any) -> tuple[str, ...]:
-    return tuple(as_text(field).partition("^")[0] for field in as_list(given)) or ("*",)
+    return tuple(as_text(field).partition("^")[0] for field in as_list(given)[:_MAX_FIELDS]) or ("*",)
 
 
 def _follow(value: Any, path: tuple[str | None, ...]) -> Any:

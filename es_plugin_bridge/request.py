@@ -1,8 +1,9 @@
 """Reads a search request: which snippets it asks for, for what words, and in what tags."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -10,10 +11,13 @@ import msgspec
 from snippetizer import SnippetizerError
 from snippetizer.snippet import Method
 
-from .query import MAX_QUERY_CHARS, Clause, clauses_for, find_clauses, words_of
+from .query import MAX_QUERY_CHARS, TEXT_CLAUSES, Clause, clauses_for, find_clauses, words_of
 from .settings import Options, Positive
 from .wire import Json, as_count, as_list, as_object, as_text
 
+# Far above real use. They keep the work on a request in step with its size.
+_MAX_TARGETS = 16
+_MAX_HIGHLIGHTED = 500
 # The keys that may hold `inner_hits`, and where each finds their default name.
 _INNER_NAMES = {"nested": "path", "has_child": "type", "has_parent": "parent_type", "collapse": "field"}
 
@@ -89,9 +93,12 @@ def read_search(body: Json, params: Mapping[str, str], options: Options) -> Sear
         return Search((), options, size)
     explicit = _read_explicit(ext.get("snippetizer"), options)
     typed = explicit.query if explicit and explicit.query else as_text(as_object(ext.get("ubi")).get("user_query"))
-    targets, total = [], size
+    targets: list[Target] = []
+    total = size
     for scope in scopes_of(body, params) if size else ():
-        found = list(_targets(scope, explicit, typed[:MAX_QUERY_CHARS], options))
+        if len(highlighted(scope.spec)) > _MAX_HIGHLIGHTED:
+            continue
+        found = list(islice(_targets(scope, explicit, typed[:MAX_QUERY_CHARS], options), _MAX_TARGETS - len(targets)))
         targets += found
         if found and scope.name is not None:
             total += size * as_count(scope.spec.get("size"), 3)
@@ -113,17 +120,24 @@ def scopes_of(body: Json, params: Mapping[str, str]) -> list[Scope]:
         query = {"query_string": {"query": params["q"], "default_field": params.get("df", "*"), "lenient": True}}
     queries = [query, {"knn": body.get("knn")}, body.get("retriever")]
     scopes = [Scope(None, body, queries)]
-    pending: list[Any] = [*queries, body.get("post_filter"), {"collapse": body.get("collapse")}]
-    while pending:
-        node = pending.pop()
-        pending += node if isinstance(node, list) else as_object(node).values()
-        for kind in _INNER_NAMES.keys() & as_object(node).keys():
+    for node in _objects([*queries, body.get("post_filter"), {"collapse": body.get("collapse")}]):
+        for kind in _INNER_NAMES.keys() & node.keys():
             holder = as_object(node[kind])
             for spec in as_list(holder.get("inner_hits")):
                 if isinstance(spec, dict):
                     name = as_text(spec.get("name", holder.get(_INNER_NAMES[kind])))
                     scopes.append(Scope(name, spec, holder.get("query", queries), as_text(holder.get("path"))))
     return scopes
+
+
+def _objects(values: Iterable[Any]) -> Iterator[Json]:
+    """At any depth, but not inside text clauses: our highlights hold those, and must not hold themselves."""
+    for value in filter(None, values):
+        if isinstance(value, list):
+            yield from _objects(value)
+        elif isinstance(value, dict):
+            yield value
+            yield from _objects(each for key, each in value.items() if key not in TEXT_CLAUSES)
 
 
 def highlighted(spec: Json) -> dict[str, Json]:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import msgspec
 
 Json = dict[str, Any]
+_MAX_SEARCHES = 1000
 
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(dict, float_hook=msgspec.Raw).decode
@@ -50,7 +51,7 @@ def split_msearch(raw: bytes) -> list[tuple[bytes, bytes]] | None:
     Engines disagree on whether a blank first line is a header. U+2028 is not a line break here.
     """
     *lines, rest = raw.split(b"\n")
-    if rest or not lines or not lines[0].strip():
+    if rest or not lines or not lines[0].strip() or len(lines) > 2 * _MAX_SEARCHES:
         return None
     if len(lines) % 2 and not lines[-1].strip():
         lines.pop()

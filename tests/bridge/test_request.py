@@ -84,6 +84,24 @@ def test_no_highlight_is_added_to_a_ranking_that_may_refuse_one(ranking):
     assert "highlight" not in body
 
 
+def test_inner_hits_inside_a_text_clause_do_not_make_the_edit_hold_itself():
+    clause = {"multi_match": {"query": "ferry", "collapse": {"inner_hits": {}}}}
+    body = {"query": copy.deepcopy(clause), "ext": {"snippetizer": {}}}
+    edit_search(body, {}, read_search(body, {}, OPTIONS), OPENSEARCH_CAP)
+    assert parse_request(encode(body))["query"] == clause
+
+
+def test_an_edit_stays_in_step_with_the_size_of_the_request():
+    body = {
+        "query": {"bool": {"should": [{"match": {f"body.{number}": "ferry"}} for number in range(3000)]}},
+        "collapse": {"field": "group", "inner_hits": [{"name": str(number)} for number in range(3000)]},
+        "ext": {"snippetizer": {}},
+    }
+    before = len(encode(body))
+    edit_search(body, {}, read_search(body, {}, OPTIONS), OPENSEARCH_CAP)
+    assert before < len(encode(body)) < 3 * before
+
+
 @pytest.mark.parametrize(
     ("path", "expected"),
     [

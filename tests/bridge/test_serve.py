@@ -110,7 +110,7 @@ def test_tls_works_on_both_sides_and_the_engines_certificate_is_checked(engine_u
             assert "sails at nine" in json.dumps(search(trusting, articles).json()["hits"]["hits"][1]["snippet"])
         with serving("--url", secure.url, *light) as doubting:
             assert search(doubting, articles).status == 502
-            assert "certificate" in doubting.log
+            assert "CertificateError" in doubting.log
         http.clear()
 
 
