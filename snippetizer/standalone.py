@@ -39,16 +39,24 @@ _NOT_PEOPLE = word_set(
     """Austin Charlotte City Cleveland Columbus Dallas Dell Denver Disney Ferguson Ford Georgia Houston Israel Jordan
     Lincoln London Madison Orlando Paris Sydney United Victoria Virginia Washington"""
 )
-# Any noun may be a person, unless it is a place or a time. So may any other name.
-_SOMEONE_ELSE = re.compile(
-    r"(?<!\bin )(?<!\bon )(?<!\bduring )\b(?:an?|the|his|her|their|its|this|that|one|another)\b"
-    r"|\b(?:he|she|him|who|whom|whose|I|you|we|someone|somebody)\b|[\"“”]|\w['’]s\b"
-    r"|(?<!\bin )\b(?![A-Z][a-z]+day\b)[A-Z]"
+# Any noun or name may be a person, unless it says where, when, or what the subject is.
+_NOT_SOMEONE_ELSE = re.compile(
+    r"\b(?:in|into|on|during|since|is|was|became|as) (?:an?|the|his|her|this)\b"
+    r"|\b(?:in|at|from) (?:the )?[A-Z]\w+(?:,? [A-Z]\w+)*|\b[A-Z][a-z]+day\b"
 )
+_SOMEONE_ELSE = re.compile(
+    r"\b(?:an?|the|his|her|their|its|this|that|one|another|him|who|whom|whose|I|you|we|someone|somebody|[A-Z]\w*)\b"
+    r"|[\"“”]|\w['’]s\b"
+)
+_SPEECH = r"(?:said|says|told|wrote|added|noted|explained)\b"
+_SPEECH_VERB = re.compile(rf"\b{_SPEECH}|\baccording to\b")
+_QUOTATION = re.compile(r'["“][^"“”]*+["”]')
+_SPEAKS_AGAIN = re.compile(rf"(?:He|She) (?:also )?{_SPEECH}")
+_SPEAKER = re.compile(rf"(?:^|[,\"”] )({_NAME.pattern}) {_SPEECH}")
 _RELATIVE = re.compile(r"\b(?:wife|husband|widow|brother|sister|father|mother|son|daughter|cousin|family|twin)s?\b")
 _PART_OF_MORE = re.compile(r"\w|-|,? (?:[A-Z]|&)")
 _AGE = re.compile(r", \d\d,")
-_SPEAKS = re.compile(r" (?:said|says|told|wrote|added)\b")
+_SPEAKS = re.compile(f" {_SPEECH}")
 _VERB_FOLLOWS = re.compile(r"(?:, \d\d,)? (?!and |of |or )[a-z]")
 _AS_A_THING = re.compile(r"\b(?:it|its|they|their)\b")
 _LEANING = re.compile(
@@ -73,7 +81,7 @@ def openings(page: Page, sentence: Sentence) -> list[list[Edit]]:
     if text[sentence.content].isupper() and word.islower() and word.isalpha() and word.isascii():
         shown = shown[0].upper() + shown[1:]
     plain = [(start, end, shown)]
-    if (pronoun := _PRONOUN.match(shown)) and (name := _antecedent(page, sentence, pronoun[1])):
+    if (pronoun := _PRONOUN.match(shown)) and (name := _antecedent(page, sentence, shown)):
         rest = start + pronoun.end()
         joint = "'s " if pronoun[1] in ("His", "Her") else " "
         return [[page.visible.part(*name), (start, rest, joint), page.visible.part(rest, end)], plain]
@@ -83,20 +91,40 @@ def openings(page: Page, sentence: Sentence) -> list[list[Edit]]:
     return [plain]
 
 
-def _antecedent(page: Page, sentence: Sentence, pronoun: str) -> Range | None:
-    """The name behind a pronoun: the subject of the sentence before, when that mentions no one else."""
+def _antecedent(page: Page, sentence: Sentence, shown: str) -> Range | None:
+    """The name behind a leading pronoun, from the sentence before."""
     previous = next(page.before(sentence.start), None)
     if not previous or previous.kind is not Kind.PROSE:
         return None
-    subject = _NAME.match(page.text, previous.content, previous.end)
-    if not subject or not _VERB_FOLLOWS.match(page.text, subject.end()):
+    earlier = page.words(previous)
+    quoted = _only_speaker(earlier) if _SPEAKS_AGAIN.match(shown) else None
+    name = quoted or _only_person(earlier)
+    words = name.replace(".", "").split() if name else [""]
+    if (_FEMALE if shown.startswith(("He ", "His ")) else _MALE).intersection(words) or words[-1] in shown:
         return None
-    if _SOMEONE_ELSE.search(page.text, subject.end(), previous.end):
+    if not name or name not in earlier or not words[-1].isalpha():
         return None
-    words = [word.rstrip(".") for word in subject[0].split()]
-    if (_FEMALE if pronoun in ("He", "His") else _MALE).intersection(words) or words[-1] in page.words(sentence):
+    end = previous.content + earlier.rfind(name) + len(name)
+    is_quoted = quoted and _QUOTATION.search(earlier) and words[-1] not in _NOT_PEOPLE and not name.isupper()
+    return _full_name(page, words[-1], end) or ((end - len(name), end) if is_quoted and name[-1] != "s" else None)
+
+
+def _only_person(sentence: str) -> str | None:
+    """The name that is a sentence's subject, if nothing else in it could be a person."""
+    subject = _NAME.match(sentence)
+    if not subject or not _VERB_FOLLOWS.match(sentence, subject.end()):
         return None
-    return _full_name(page, words[-1], subject.end()) if words[-1].isalpha() else None
+    return None if _SOMEONE_ELSE.search(_NOT_SOMEONE_ELSE.sub("", sentence[subject.end() :])) else subject[0]
+
+
+def _only_speaker(sentence: str) -> str | None:
+    """The name of who speaks a sentence, if nothing else outside its quotation marks could be a person."""
+    outside = _QUOTATION.sub('" ', sentence).replace("  ", " ")
+    speaker = _SPEAKER.search(outside)
+    if not speaker or len(_SPEECH_VERB.findall(outside)) > 1:
+        return None
+    rest = _NOT_SOMEONE_ELSE.sub("", outside[: speaker.start(1)] + outside[speaker.end() :]).replace('"', "")
+    return None if _SOMEONE_ELSE.search(rest) else speaker[1]
 
 
 def _full_name(page: Page, surname: str, before: int) -> Range | None:
@@ -119,7 +147,7 @@ def _full_name(page: Page, surname: str, before: int) -> Range | None:
         previous, following = _word_before(text, position), position + len(surname)
         if _PART_OF_MORE.match(text, following) or previous.lower() in ("the", "in", "mr.", "mrs.", "ms."):
             return None
-        if _is_name_part(previous) and previous not in (given, "But", "And"):
+        if _is_name_part(previous) and previous != given and previous.lower() not in COMMON:
             return None
         is_person = is_person or (previous != given and _SPEAKS.match(text, following) is not None)
         position = text.find(surname, following)

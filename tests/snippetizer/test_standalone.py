@@ -28,6 +28,10 @@ def test_a_sentence_does_not_lean_on_its_neighbours(text, expected):
     [
         ("Mayor Ann Lee spoke on Monday. She wants a new ferry.", "Ann Lee wants a new ferry."),
         ("Tom Reed, 54, lives in Oban. But his ferry is for sale.", "Tom Reed's ferry is for sale."),
+        (
+            'Ann Lee won. "The crew is ready," Lee said. She added that the ferry is new.',
+            "Ann Lee added that the ferry is new.",
+        ),
         ("Ann Lee runs the port. Fog is rare. Lee said the ferry is safe.", "Ann Lee said the ferry is safe."),
     ],
 )
@@ -52,6 +56,7 @@ def test_evidence_covers_the_name_and_the_sentence():
         ("Mayor Tom Reed and others spoke.", "He wants a new ferry."),
         ("Mr. Tom Reed spoke on Monday.", "She wants a new ferry."),
         ("Gull Lines said so on Monday.", "She is the oldest ferry afloat."),
+        ("Ann Lee won. The cook was angry, Lee said.", "She said the ferry was late."),
         ("Ann Lee and Tom Lee run the port.", "Lee said the ferry is safe."),
         ("Tom Lee runs the port with his wife, Ann.", "Lee said the ferry is safe."),
         ("Henry Ford founded the firm.", "Ford said it would build a ferry."),
