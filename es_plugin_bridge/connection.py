@@ -88,8 +88,7 @@ class Engine:
                 meta, data = self._node.perform_request(method, path, body, headers)
             except TransportError as error:
                 hint = " If its certificate is your own, give --ca-file." if isinstance(error, TlsError) else ""
-                reason = str(error.errors[0] if error.errors else error.message).rpartition(": ")[2]
-                raise SnippetizerError(f"Cannot reach {self._node.base_url}: {reason}.{hint}") from error
+                raise SnippetizerError(f"Cannot reach {self._node.base_url}: {_first_cause(error)}.{hint}") from error
             if meta.status != 429:
                 break
         return meta.status, data
@@ -119,3 +118,10 @@ class Engine:
 
     def close(self) -> None:
         self._node.close()
+
+
+def _first_cause(error: BaseException) -> str:
+    """The system's own words, which the HTTP libraries wrap several times over."""
+    while earlier := error.__cause__ or error.__context__:
+        error = earlier
+    return str(getattr(error, "strerror", None) or error)
