@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from string import Template
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -98,7 +98,10 @@ class Page:
 
 
 async def _read(request: Request) -> Json:
-    raw = await read_up_to(request.stream(), MAX_BODY_BYTES)
+    try:
+        raw = await read_up_to(request.stream(), MAX_BODY_BYTES)
+    except ClientDisconnect:
+        raise PageError(400, "The body broke off.") from None
     if not isinstance(raw, bytes):
         raise PageError(413, f"The body is over the limit of {MAX_BODY_BYTES:,} bytes.")
     if (body := parse_request(raw)) is None:
