@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import socket
 import ssl
 import sys
 import tempfile
@@ -25,6 +26,7 @@ _KEEP_ALIVE_SECONDS = 75  # above the 60 of common load balancers, so that they 
 def run(settings: Settings) -> None:
     """Serves until SIGTERM or Ctrl-C, and then finishes the requests in hand."""
     _check_certificate(settings)
+    _check_address(settings.host, settings.port)
     proxy = _start(settings)  # with workers too, so that a fault is one message and not a loop of restarts
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn raises the signal again once it has stopped
     address = f"{'https' if settings.tls_cert else 'http'}://{settings.host}:{settings.port}"
@@ -39,6 +41,7 @@ def run(settings: Settings) -> None:
         "timeout_graceful_shutdown": _GRACEFUL_SECONDS,
         "timeout_keep_alive": _KEEP_ALIVE_SECONDS,
         "lifespan": "on",
+        "http": "h11",  # httptools loses the body of a request that offers an upgrade, as Java's client does
         "ws": "none",
         "log_config": None,
         "access_log": False,  # a URL may hold a query or a signature
@@ -64,7 +67,15 @@ def worker() -> Proxy:
 def _start(settings: Settings) -> Proxy:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log.setLevel(logging.INFO)
+    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # it warns of each offer to upgrade
     return Proxy(settings)
+
+
+def _check_address(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise SnippetizerError(f"Cannot listen on {host}, port {port}: {error.strerror}") from None
 
 
 def _check_certificate(settings: Settings) -> None:

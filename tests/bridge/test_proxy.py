@@ -131,6 +131,12 @@ def test_headers_pass_both_ways_and_nothing_is_added(proxy, engine, articles):
     assert {name.lower() for name in engine.requests[1].headers} == {"content-type", "user-agent"}
 
 
+def test_an_offer_to_upgrade_does_not_lose_the_body(proxy, articles):
+    """Java's own HTTP client makes one with every request."""
+    headers = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    assert texts(send(proxy, f"/{articles}/_search", EXPLICIT, headers)) == TEXTS
+
+
 def test_a_redirect_is_the_callers_to_follow(proxy, engine):
     engine.intercept = lambda *_: Reply(302, b"", urllib3.HTTPHeaderDict({"Location": f"{engine.url}/elsewhere"}))
     assert send(proxy, "/_search", EXPLICIT).status == 302

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from snippetizer.cli import main
-from tests.fixtures.proxy import serving
+from tests.fixtures.proxy import free_port, serving
 
 SEARCH = {"query": {"match": {"body": "ferry"}}, "ext": {"snippetizer": {}}}
 
@@ -129,8 +129,15 @@ def test_tls_works_on_both_sides_and_the_engines_certificate_is_checked(engine_u
     ids=str,
 )
 def test_a_fault_at_the_start_is_one_clear_line(arguments, cause):
-    result = CliRunner().invoke(main, ["serve", *arguments])
+    result = CliRunner().invoke(main, ["serve", "--port", str(free_port()), *arguments])
     assert result.exit_code == 1
     (line,) = result.output.splitlines()
     assert cause in line
     assert "hunter2" not in line
+
+
+def test_a_port_in_use_is_one_clear_line():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        result = CliRunner().invoke(main, ["serve", "--url", "http://127.0.0.1:1", "--port", port])
+    assert result.output.startswith(f"Error: Cannot listen on 127.0.0.1, port {port}: Address already in use")
