@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .language import COMMON, UNSPACED
+from .language import COMMON, UNSPACED, word_set
 from .meaning import AMOUNT, Guard, breaks, guards
 from .passage import Passage
 from .query import Match
@@ -15,15 +15,16 @@ ELLIPSIS = "…"
 _WORD = re.compile(r"\S+")
 _DIGIT = re.compile("[0-9]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_NEEDS_MORE = re.compile(
-    r"(?:\d|['’]s|^(?:million|billion|thousand|hundred|per|more|most|very|under|over|up|least|nearly|around))$"
+_NEEDS_MORE = COMMON | word_set(
+    """two three four five six seven eight nine ten twelve twenty thirty hundred thousand million billion per more most
+    very under over up least nearly around nothing - -- – —"""
 )
 # An aside between a subject and its verb: `Ann Lee, who runs the port, said`.
 _INSERTION = re.compile(
     r"(?:, (?:who|which|whose|an?|the|one of) [^;:\"“”]{10,200}?,| \([^()]{10,200}+\)| -- [^-]{10,200}? --)"
-    r"(?= (?:is|are|was|were|has|have|had|will|said|says|told|[a-z]+ed) )"
+    r"(?= (?:is|are|was|were|has|have|had|will|would|can|could|may|might|do|does|did|said|says|told|[a-z]+ed)\b)"
 )
-_PHRASE_OPENERS = frozenset(("and", "or", "that", "to", "in", "on", "at", "for", "with", "by", "from", "as", "during"))
+_PHRASE_OPENERS = tuple(f" {word} " for word in word_set("and or that to in on at for with by from as during"))
 _LOOSE = " ,;:-–—，、；：("
 _LONGEST_WORD = 60
 _MOST_ANCHORS = 3
@@ -97,10 +98,7 @@ class _Cutter:
         lengths = [end - start for start, end in kept]
         score += (sum(lengths) + max(lengths)) / 2 / self._limit
         score += _FROM_START if start == 0 else _FROM_CLAUSE if start in self._clause_starts else 0
-        if end in self._clause_ends:
-            score += _TO_END if end == len(self._text) else _TO_CLAUSE
-        elif self._text[end + 1 : end + 9].partition(" ")[0] in _PHRASE_OPENERS:
-            score += _TO_PHRASE
+        score += self._ending(end)
         if self._insertion and len(kept) > 1 and (kept[0][1], kept[1][0] - 1) == self._insertion.span():
             score += _SKIPPED_INSERTION
         for (_, end), (start, _) in pairwise(kept):
@@ -141,18 +139,23 @@ class _Cutter:
             yield from self._from([(0, aside.start())], aside.end() + 1, outside)
 
     def _from(self, head: list[Range], start: int, guarded: _Guarded) -> Iterator[list[Range]]:
-        """After a head, the longest stretch from a start that fits, and the longest that ends with a clause."""
-        first, longest = bisect_right(self._ends, start), True
+        """After a head, the longest stretch from a start that fits, and each shorter one with a better ending."""
+        first, best = bisect_right(self._ends, start), -1.0
         for index in range(bisect_right(self._ends, start + self._limit) - 1, first - 1, -1):
             end = self._ends[index] - (self._text[self._ends[index] - 1] in _LOOSE)
-            at_clause = end in self._clause_ends
-            if end > start and (at_clause or (longest and (index == first or self._can_end(index)))):
+            ending = self._ending(end)
+            if end > start and ending > best and (ending >= _TO_CLAUSE or index == first or self._can_end(index)):
                 kept = self._with_guards([*head, self._trimmed(start, end)], guarded)
                 if len(self.show(kept)) <= self._limit:
                     yield kept
-                    if at_clause:
-                        return
-                    longest = False
+                    best = ending
+            if best >= _TO_CLAUSE or (best >= 0 and start + self._limit * (1 - _TO_CLAUSE) > end and not guarded):
+                return
+
+    def _ending(self, end: int) -> float:
+        if end in self._clause_ends:
+            return _TO_END if end == len(self._text) else _TO_CLAUSE
+        return _TO_PHRASE if self._text.startswith(_PHRASE_OPENERS, end) else 0
 
     def _can_end(self, index: int) -> bool:
         """Whether a stretch may end with a word: not a small one, nor the first half of a name or an amount."""
@@ -161,7 +164,7 @@ class _Cutter:
         in_name = word[0].isupper() and following[1:].isupper()
         if following[:1] != " " or (not in_name and any(match.end == end for match in self._matches)):
             return True
-        return not (word.lower() in COMMON or in_name or word in _LOOSE or word == "--" or _NEEDS_MORE.search(word))
+        return not (in_name or word.lower() in _NEEDS_MORE or word[-1].isdigit() or word.endswith(("'s", "’s")))
 
     def _with_guards(self, parts: list[Range], guarded: _Guarded) -> list[Range]:
         """Some ranges, with the phrase of each guard that reaches them or governs such a phrase."""

@@ -79,14 +79,14 @@ def stem(word: str) -> str:
 
 
 def is_english(sentence: str, surroundings: str) -> bool:
-    """Whether a sentence is English, by its script and its small words. If it has none, its surroundings decide."""
+    """Whether a sentence is English, by its script and its small words. If they are few, its surroundings decide."""
     if not sentence.isascii() and len(_NOT_LATIN.findall(sentence)) > 0.2 * len(sentence):
         return False
     for text in (sentence, surroundings):
         words = _LETTERS.findall(text.lower())
         english, foreign = len(_ENGLISH.intersection(words)), len(_FOREIGN.intersection(words))
-        if english != foreign and english + foreign > 1:
+        if abs(english - foreign) > 1:
             return english > foreign
     if english or foreign:
         return english >= foreign
-    return len(words) < 12 and all(word.isascii() for word in words)
+    return len(words) < 12 and all(word.isascii() or word.istitle() for word in surroundings.split()[1:])

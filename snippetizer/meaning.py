@@ -77,6 +77,7 @@ _BREAK = re.compile(
     r"|(?:but|although|though|because|while|whereas|which|who|if|unless|after|when|where|until|so that) )"
 )
 _STRONG_BREAK = re.compile(r";|, (?:but|although|though|whereas|yet) |[.!?](?<=[a-z].)[\"”]? (?=[A-Z\"“])")
+_RELATIVE_CLAUSE = re.compile(r", (?:who|which|whose) [^,]++,(?! (?:if|unless|only|except))")
 _CARRIES_ON = re.compile(r", (?:and|or|that) | n?or |, (?:who|which|an?|the|as|even|however|to) ")
 _NEW_STATEMENT = re.compile(r" (?:and|as|so|since|before) ")
 _NEXT_WORDS = re.compile(r"(?:[\W_]++(?:an?|the|be|been|have|to|of|also|yet|even|\w+ly)\b)*+[\W_]*+\w*+")
@@ -184,6 +185,9 @@ class _Clauses:
         text, here = self.text, (start, end)
         opening, close = clause = _around(self._breaks, start, end)
         wide = _around(self._strong, start, end)
+        comma = text.rfind(",", wide[0], start)
+        if kind in ("condition", "circumstance", "only") and (aside := _RELATIVE_CLAUSE.match(text, max(comma, 0))):
+            wide = aside.span()
         following = _NEXT_WORDS.match(text, end)
         near = (end, min(following.end() if following else end, close))
         before, after = text[max(start - 12, 0) : start].lower(), text[end : end + 12].lower()

@@ -19,7 +19,18 @@ _ASIDE = re.compile(
     r"|(?:figure|fig\.) \d+ ?[:.]|scroll down for|click here|e-?mail to a friend|all about |follow (?:us|@)"
     r"|copyright (?:©|\d)|©|all rights reserved|advertisement\W*$|share this|\d\d:\d\d [a-z]{3}\b)"
 )
-_ASIDE_SIGNS = ("contributed to this", "( pictured )", "( file photo )", "(file photo)", "(Photo", "Getty Images")
+_ASIDE_SIGNS = (
+    "contributed to this",
+    "( pictured )",
+    "( left )",
+    "( right )",
+    "(left)",
+    "(right)",
+    "( file photo )",
+    "(file photo)",
+    "(Photo",
+    "Getty Images",
+)
 
 
 def dateline_length(sentence: str) -> int:
