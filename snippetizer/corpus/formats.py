@@ -82,9 +82,14 @@ def _kind(source: Source, columns: Collection[str], parsers: Mapping[str, Parser
 
 
 def _is_table(head: str, columns: Collection[str], separators: str) -> bool:
-    if not any(separator in head for separator in separators):
+    """Whether text opens as a table does: a header of short names, one of them wanted, then a row."""
+    lines = [line for line in head.splitlines() if line.strip()][:5]
+    if not any(separator in line for separator in separators for line in lines):
         return False
-    _, separator, names = find_header(head.splitlines(), columns)
-    # Prose may hold a list such as "title, text, and date", but not among cells as short as a header's.
-    short = all(len(name.split()) <= 3 and not name.endswith(".") for name in names)
-    return separator in separators and len(names) > 1 and short and any(field_key(name) in columns for name in names)
+    at, separator, names = find_header(lines, columns)
+    return (
+        separator in separators
+        and sum(separator in line for line in lines[at : at + 2]) == 2
+        and any(field_key(name) in columns for name in names)
+        and all(len(name.split()) <= 3 and not name.endswith(".") for name in names)
+    )
