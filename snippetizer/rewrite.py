@@ -40,7 +40,8 @@ class Encoded:
         relevance: The log-odds that the sentence answers the query.
         complete: False if the sentence is empty or too long to be read whole. It then gets no draft.
         memory: `[symbols, size]`, what the decoder points at.
-        syntax: `[words, size]` and `heads` `[words, words]`: what the checker knows of each word, and what it depends on.
+        syntax: `[words, size]`, what the checker knows of each word.
+        heads: `[words, words]`, the probability that one word depends on another.
     """
 
     sentence: str

@@ -44,7 +44,7 @@ class Reader:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._first, self._last, self._unknown = map(tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        self._first, self._last, self._unknown = tokenizer.encode("[CLS] [SEP] [UNK]", add_special_tokens=False).ids
         self._cache: dict[str, list[int]] = {}
 
     def read(self, query: str, words: Sequence[Word]) -> Reading:

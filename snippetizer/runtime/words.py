@@ -52,7 +52,7 @@ _NEVER_A_NAME = frozenset(
         *FUNCTION_WORDS,
         *("after", "all", "although", "before", "both", "during", "each", "if", "many", "more", "most", "no", "one"),
         *("only", "other", "our", "several", "since", "some", "such", "these", "those", "two", "we", "when", "while"),
-        *("you", "your"),
+        *("you", "your", "because", "despite", "under", "until", "unless", "without", "once", "though", "it's"),
     )
 )
 

@@ -8,7 +8,7 @@ from snippetizer.runtime.words import CLOSE_QUOTE, FIRST_WORD, FUNCTION_WORDS, O
 _FUNCTIONS = {text: symbol for symbol, text in enumerate(FUNCTION_WORDS)} | {'"(': OPEN_QUOTE, '")': CLOSE_QUOTE}
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 # Writing a function word is a little cheaper than jumping to it, so a lone one is written and one in a run is copied.
-_WRITING, _JUMP, _BACKWARDS, _EACH_WORD = 0.9, 1.0, 0.4, 0.002
+_WRITING, _JUMP, _LATE_START, _BACKWARDS, _EACH_WORD = 0.9, 1.0, 0.95, 0.4, 0.002
 
 
 def align(words: Sequence[Word], snippet: str) -> tuple[int, ...] | None:
@@ -34,4 +34,6 @@ def _key(word: Word) -> str:
 
 
 def _step(last: int, to: int) -> float:
-    return 0.0 if to == last + 1 else _JUMP + _BACKWARDS * (to < last) + _EACH_WORD * abs(to - last)
+    if to == last + 1:
+        return 0.0
+    return (_JUMP if last >= FIRST_WORD else _LATE_START) + _BACKWARDS * (to < last) + _EACH_WORD * abs(to - last)

@@ -58,12 +58,11 @@ class Decoder(nn.Module):
         used = used + self._is(last, memory) * copied[:, :, None].float()
         weights = dict(self.gru.named_parameters())
         x = self._input(memory, spacing, last, pointer, left)
-        given = functional.linear(x, weights["weight_ih_l0"], weights["bias_ih_l0"]).split(
-            [2 * self.size, self.size], 2
+        given, (gates, candidate) = (
+            torch.split(functional.linear(source, weights[f"weight_{name}"], weights[f"bias_{name}"]), 2 * self.size, 2)
+            for source, name in ((x, "ih_l0"), (hidden, "hh_l0"))
         )
-        held = functional.linear(hidden, weights["weight_hh_l0"], weights["bias_hh_l0"])
-        gates, candidate = held.split([2 * self.size, self.size], 2)
-        reset, update = (given[0] + gates).sigmoid().split(self.size, 2)
+        reset, update = torch.split((given[0] + gates).sigmoid(), self.size, 2)
         new = (given[1] + reset * candidate).tanh()
         hidden = new + update * (hidden - new)
         log_probs = self._log_probs(memory, spacing, hidden, pointer, left, used)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from snippetizer.rewrite import VERDICTS
-from snippetizer.runtime.inputs import Reader, Reading, edit_layout, encoder_inputs, padded
+from snippetizer.runtime.inputs import MAX_WORDS, Reader, Reading, edit_layout, encoder_inputs, padded
 from snippetizer.runtime.words import END, FIRST_WORD, Word, split_words, symbol_costs
 
 from ..datasets.rows import Rewrite
@@ -52,6 +52,27 @@ def judged_drafts(row: Rewrite) -> list[tuple[str, str]]:
     return [(row.draft, row.verdict), *drafts] if row.draft and row.verdict else drafts
 
 
+def row_fault(row: Rewrite) -> str | None:
+    """Why a row cannot be learnt from, if it cannot."""
+    if not row.sentence.strip():
+        return "`sentence` is empty"
+    if not isinstance(row.extra.get("answer") or "", str):
+        return "`answer` must be a string or null"
+    try:
+        drafts = [(text.strip(), verdict) for text, verdict in judged_drafts(row)]
+    except (TypeError, KeyError, AttributeError):
+        return "`drafts` must be a list of objects with `text` and `verdict`"
+    try:
+        parse = row.extra.get("parse", ())
+        parsed = all(start >= 0 and 0 <= head < len(parse) for start, head, _ in parse)
+    except (TypeError, ValueError):
+        parsed = False
+    if not parsed:
+        return "`parse` must be a list of [start, head, relation], where a head is a place in that list"
+    unknown = (verdict for _, verdict in drafts if verdict not in VERDICTS)
+    return next((f"the verdict {verdict!r} is not one of {', '.join(VERDICTS)}" for verdict in unknown), None)
+
+
 def collate(reader: Reader, rows: list[Rewrite], generator: random.Random) -> Batch:
     lessons = [_lesson(reader, row, generator) for row in rows]
     readings, limits = [lesson.reading for lesson in lessons], [lesson.limit for lesson in lessons]
@@ -79,7 +100,7 @@ def collate(reader: Reader, rows: list[Rewrite], generator: random.Random) -> Ba
 
 
 def _lesson(reader: Reader, row: Rewrite, generator: random.Random) -> Lesson:
-    words = split_words(row.sentence)
+    words = split_words(row.sentence)[:MAX_WORDS]
     tree = Tree(words, row.extra["parse"]) if "parse" in row.extra else None
     query, candidates = row.query or "", _labelled(row, words, generator)
     if tree and row.query is None and (pruned := prune(tree, generator)):

@@ -102,7 +102,7 @@ class Rewriter(nn.Module):
 
 
 def _ranking(totals: Tensor, owners: Tensor, rivals: Tensor, sentences: int) -> Tensor:
-    """Sets the writer against its own faults: among a sentence's judged drafts, the good ones should be the likely ones.
+    """Sets the writer against its own faults: of a sentence's judged drafts, the good ones should be the likely.
 
     `rivals` is 1 for a good draft, 0 for a bad one and -1 for one that takes no part.
     """

@@ -9,17 +9,16 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from snippetizer.errors import SnippetizerError
-from snippetizer.rewrite import ARCHITECTURE, VERDICTS
+from snippetizer.rewrite import ARCHITECTURE
 from snippetizer.runtime.folder import TOKENIZER, open_folder
-from snippetizer.runtime.inputs import MAX_WORDS, Reader
-from snippetizer.runtime.words import split_words
+from snippetizer.runtime.inputs import Reader
 
 from ..datasets.folder import Dataset
 from ..datasets.rows import Rewrite, Split
 from ..export import read_weights
 from ..plan import Plan, Stage
 from .encoder import from_bert
-from .examples import collate, judged_drafts
+from .examples import collate, judged_drafts, row_fault
 from .folder import write_folder
 from .network import Rewriter, Sizes
 
@@ -80,12 +79,9 @@ def plan(settings: Settings, data: Path, init: Path | None) -> Plan:
 def _rows(dataset: Dataset, split: Split) -> tuple[list[Rewrite], list[Rewrite]]:
     """The rows for the warm-up, and those for the rewrites stage."""
     warm, rewrites = [], []
-    for row in dataset.read(Rewrite, split):
-        if not row.sentence.strip() or (len(row.sentence) > 2 * MAX_WORDS and _too_long(row)):
-            continue
-        for _, verdict in judged_drafts(row):
-            if verdict not in VERDICTS:
-                raise SnippetizerError(f"A draft's verdict is '{verdict}', which is not one of {', '.join(VERDICTS)}.")
+    for line, row in enumerate(dataset.read(Rewrite, split), 1):
+        if fault := row_fault(row):
+            raise SnippetizerError(f"{dataset.folder / f'rewrites-{split}.jsonl'}, line {line}: {fault}.")
         labelled = row.origin == "rewrite" and row.query is not None and bool(row.snippet or judged_drafts(row))
         if labelled:
             rewrites.append(row)
@@ -96,15 +92,11 @@ def _rows(dataset: Dataset, split: Split) -> tuple[list[Rewrite], list[Rewrite]]
     return warm, rewrites + questions[::3][: len(rewrites) // 3]
 
 
-def _too_long(row: Rewrite) -> bool:
-    return len(split_words(row.sentence)) > MAX_WORDS
-
-
 def _from_encoder(settings: Settings) -> tuple[Rewriter, Tokenizer, str]:
     import transformers
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         bert = transformers.AutoModel.from_pretrained(settings.encoder, use_safetensors=True)
         tokenizer = transformers.AutoTokenizer.from_pretrained(settings.encoder).backend_tokenizer

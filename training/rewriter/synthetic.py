@@ -10,8 +10,17 @@ from .syntax import Tree
 _FULL_STOP = FUNCTION_WORDS.index(".")
 # How readily each kind of branch goes. One that commas or brackets set off goes more readily still.
 _OPTIONAL = {
-    **{"parataxis": 4.0, "intj": 4.0, "advcl": 3.0, "appos": 1.5, "conj": 1.5, "npadvmod": 1.5, "prep": 1.0},
-    **{"relcl": 0.4, "advmod": 0.5, "acl": 0.2, "amod": 0.15},
+    "parataxis": 4.0,
+    "intj": 4.0,
+    "advcl": 3.0,
+    "appos": 1.5,
+    "conj": 1.5,
+    "npadvmod": 1.5,
+    "prep": 1.0,
+    "relcl": 0.4,
+    "advmod": 0.5,
+    "acl": 0.2,
+    "amod": 0.15,
 }
 _SET_OFF = frozenset((",", "(", "--", "—", ";"))
 _TOPICS = frozenset(("nsubj", "nsubjpass", "dobj", "pobj", "poss", "compound", "appos"))
@@ -84,7 +93,8 @@ def _readiness(tree: Tree, place: int) -> float:
 
 def _punctuated(tree: Tree, kept: Set[int]) -> tuple[int, ...] | None:
     """The kept words in order with the marks that still belong, or None if a bracket or quotation would be broken."""
-    places, nearest = [], {}
+    places = []
+    nearest: dict[int, int | None] = {}
     content = set(tree.content)
     before = None
     for place in range(len(tree.words)):
