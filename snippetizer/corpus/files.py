@@ -174,6 +174,12 @@ def _tar_members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
                 yield member.name, stream
             elif not member.isdir():
                 source.reading.report(f"Passed over {source.name}/{member.name}: not a regular file")
+        # `tarfile` takes a damaged header for the end. A whole archive ends in blocks of zeros.
+        rest: Any = archive.fileobj
+        if rest.tell() < archive.offset + tarfile.BLOCKSIZE or any(
+            piece.strip(b"\0") for piece in iter(lambda: rest.read(CHUNK_BYTES), b"")
+        ):
+            raise tarfile.ReadError("the archive does not end as it should")
 
 
 def _zip_members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:

@@ -5,6 +5,7 @@ import lzma
 import os
 import shutil
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -88,6 +89,16 @@ def test_a_fault_in_an_archive_names_the_member(tmp_path):
         archive.writestr("in/b.jsonl", LINE + b"{")
     with pytest.raises(SnippetizerError, match=r"a\.zip/in/b\.jsonl, line 2"):
         texts(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize("damage", [lambda tar: tar[:1100], lambda tar: tar[:1024] + b"?" + tar[1025:]])
+def test_a_damaged_tar_does_not_pass_for_a_shorter_one(save, damage):
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        archive.add(save("a.txt", "One."), "a.txt")
+        archive.add(save("b.txt", "Two."), "b.txt")
+    with pytest.raises(SnippetizerError, match="damaged or cut short"):
+        texts(save("a.tar", damage(stream.getvalue())))
 
 
 def test_a_bomb_is_refused_even_when_skipping(save, skipping, monkeypatch):

@@ -1,6 +1,6 @@
 """Fuzzes the readers and the embedded index's terms: any input must give records or a `SnippetizerError`.
 
-pip install atheris && python tests/fuzz/readers.py -max_total_time=600 -timeout=20
+pip install atheris && python scripts/fuzz_readers.py -max_total_time=600 -timeout=20
 """
 
 import gzip
