@@ -3,7 +3,6 @@
 import html
 import re
 import time
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -22,6 +21,7 @@ from snippetizer.snippet import METHODS
 
 from .cases import Case, Output, Search
 from .output_file import OutputFile
+from .scratch_index import PLACEHOLDER, scratch_index
 
 PAGE = 10
 WINDOW_WORDS = 16
@@ -161,7 +161,7 @@ class Arms(ExitStack):
         store = self._engine or self.enter_context(
             closing(EmbeddedIndex(Path(self.enter_context(TemporaryDirectory()), "pairs.db")))
         )
-        index = f"snippetizer-scratch-{uuid.uuid4().hex[:12]}"
+        index = self.enter_context(scratch_index(store))
         held = None
 
         @_timed
@@ -172,9 +172,7 @@ class Arms(ExitStack):
         def highlight(case: Case) -> Output:
             nonlocal held
             if held != case.text:  # The index holds one document at a time, so that is the only hit.
-                store.add(index, [Entry("only", None, case.text)])
-                if held is None:
-                    self.callback(store.drop, index)
+                store.add(index, [Entry(PLACEHOLDER, None, case.text)])
                 held = case.text
             return search([case])[0]
 

@@ -36,7 +36,7 @@ _STYLE: dict[Any, Any] = {
 def intervals(series: Mapping[str, Mapping[str, Estimate]], axis: str, *, line_at: float | None = None) -> str:
     """A row for each label, and in it a dot and a bar for each series: `series[name][label]`."""
     labels = list(dict.fromkeys(label for points in series.values() for label in points))
-    with _axes(0.9 + len(labels) * (0.2 + 0.13 * len(series))) as axes:
+    with _axes(0.9 + len(labels) * (0.2 + 0.13 * len(series))) as (figure, axes):
         for place, points in enumerate(series.values()):
             colour = COLOURS[place % len(COLOURS)] if len(series) > 1 else _INK
             rows = [labels.index(label) + 0.6 * ((place + 0.5) / len(series) - 0.5) for label in points]
@@ -44,14 +44,14 @@ def intervals(series: Mapping[str, Mapping[str, Estimate]], axis: str, *, line_a
             axes.hlines(rows, lows, highs, color=colour, linewidth=2)
             axes.plot([point.value for point in points.values()], rows, "o", color=colour)
         if len(series) > 1:
-            axes.figure.legend(axes.lines, list(series), loc="outside upper center", ncols=len(series))
+            figure.legend(axes.lines, list(series), loc="outside upper center", ncols=len(series))
         if line_at is not None:
             axes.axvline(line_at, color="#78716c", linewidth=1, linestyle="--")
         axes.set_yticks(range(len(labels)), labels)
         axes.set_ylim(len(labels) - 0.5, -0.5)
         axes.set_xlabel(axis)
         axes.grid(axis="x", color="#e7e5e4")
-        return _url(axes)
+        return _url(figure)
 
 
 def histograms(series: Mapping[str, Sequence[float]], axis: str, counted: str) -> str:
@@ -59,28 +59,27 @@ def histograms(series: Mapping[str, Sequence[float]], axis: str, counted: str) -
     every = np.concatenate(list(series.values()))
     top = np.quantile(every, 0.99, method="higher")
     bins = np.histogram_bin_edges(np.minimum(every, top), bins=30).tolist()
-    with _axes(2.6) as axes:
+    with _axes(2.6) as (figure, axes):
         for place, values in enumerate(series.values()):
             colour = COLOURS[place % len(COLOURS)] if len(series) > 1 else "#78716c"
             axes.hist(np.minimum(values, top), bins, histtype="stepfilled", color=colour, alpha=0.55)
         if len(series) > 1:
-            axes.figure.legend(axes.patches, list(series), loc="outside upper center", ncols=len(series))
+            figure.legend(axes.patches, list(series), loc="outside upper center", ncols=len(series))
         axes.locator_params(axis="y", integer=True)
         axes.set_xlabel(axis)
         axes.set_ylabel(counted)
-        return _url(axes)
+        return _url(figure)
 
 
 @contextmanager
-def _axes(height_inches: float) -> Iterator[Axes]:
+def _axes(height_inches: float) -> Iterator[tuple[Figure, Axes]]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield Figure((_WIDTH_INCHES, height_inches), layout="constrained").subplots()
+        figure = Figure((_WIDTH_INCHES, height_inches), layout="constrained")
+        yield figure, figure.subplots()
 
 
-def _url(axes: Axes) -> str:
+def _url(figure: Figure) -> str:
     picture = io.BytesIO()
-    figure = axes.get_figure(root=True)
-    assert figure is not None
     figure.savefig(picture, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()

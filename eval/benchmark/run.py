@@ -10,16 +10,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from snippetizer.cli.options import SnippetSettings, open_index
+from snippetizer.cli.output import progress
 from snippetizer.corpus import Entry
 from snippetizer.errors import SnippetizerError
 from snippetizer.index import Connection
 
+from ..scratch_index import scratch_index
 from . import references, scaling
 from .references import Reference
 from .scaling import Growth, StartUp
 from .searches import ENGINE, EXTRACTIVE, MODEL, ArmFigures, Searches, time_arms
 from .steps import FlowFigures, time_flow
-from .workload import find_pages, scratch_index
+from .workload import find_pages
 
 # Two runs of one command differ by a few per cent, so "the same memory" needs some room.
 _SAME_MEMORY = 1.1
@@ -75,7 +77,8 @@ def benchmark(plan: Plan, settings: SnippetSettings, engine: Connection | None) 
         slow = [stack.enter_context(Reference(name)) for name in references.NAMES if engine and plan.references]
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="snippetizer-")))
         store = stack.enter_context(closing(open_index(None if engine else folder / "corpus.db", engine)))
-        index = stack.enter_context(scratch_index(store, plan.corpus()))
+        index = stack.enter_context(scratch_index(store))
+        store.add(index, progress(plan.corpus(), "Indexing"))
         pages = find_pages(store, index, plan.queries, plan.pages)
         alone = Figures(
             f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}",

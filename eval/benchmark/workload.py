@@ -1,13 +1,9 @@
 """The pages to time: real hits, for the user's queries in the user's corpus."""
 
 import random
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from snippetizer.cli.output import progress
-from snippetizer.corpus import Entry
 from snippetizer.document import Document
 from snippetizer.errors import SnippetizerError
 from snippetizer.index import SearchIndex
@@ -19,18 +15,6 @@ HITS = 10
 class Page:
     query: str
     documents: list[Document]
-
-
-@contextmanager
-def scratch_index(store: SearchIndex, entries: Iterable[Entry]) -> Iterator[str]:
-    """The name of a new index of `entries`, which is dropped afterwards."""
-    name = f"snippetizer-scratch-{uuid.uuid4().hex[:12]}"
-    try:
-        store.add(name, progress(entries, "Indexing"))
-        yield name
-    finally:
-        if name in store.counts():
-            store.drop(name)
 
 
 def find_pages(store: SearchIndex, index: str, queries: Iterable[str], count: int) -> list[Page]:

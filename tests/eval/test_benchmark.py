@@ -1,8 +1,7 @@
 """That the benchmark runs and adds up. No test here depends on how fast anything is."""
 
+import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 
@@ -23,20 +22,20 @@ def test_without_an_engine_it_times_the_flow(figures, demo):
     assert (found["arms"], found["targets"]) == ({}, [])
 
 
-def test_with_an_engine_it_checks_every_target_and_keeps_no_index(start_relay, demo):
+def test_with_an_engine_it_checks_every_target_and_keeps_no_index(start_relay, demo, monkeypatch):
+    monkeypatch.setattr(references, "NAMES", [references.BERT])
     relay = start_relay()
     entries = list(read_documents([demo / "corpus.jsonl"]))[:4]
-    plan = run.Plan(lambda: iter(entries), ["flood barrier"], pages=1, seconds=0, references=False)
+    plan = run.Plan(lambda: iter(entries), ["flood barrier"], pages=1, seconds=0, references=True)
     found = run.benchmark(plan, SnippetSettings(None, "auto", 160, None, "cpu"), Connection(relay.url))
 
-    assert list(found.arms) == ["engine", "proxy, extractive", "proxy, auto"]
-    engine, extractive, auto = found.arms.values()
+    assert list(found.arms) == ["engine", "proxy, extractive", "proxy, auto", "BERT-base pass"]
+    engine, extractive, auto, bert = found.arms.values()
     assert list(engine.load) == [1, 8, 32]
     assert {load.from_model_percent for load in extractive.load.values()} == {0}
     assert found.targets[0].value == auto.latency.median_ms / engine.latency.median_ms
-    assert [target.name for target in found.targets if target.met is None] == [
-        "The BERT-base pass, over the time we add"
-    ]
+    assert bert.peak_mb > 300 > extractive.peak_mb
+    assert len(found.targets) == 11
     assert all(target.name in tables.as_text(found) for target in found.targets)
     made, dropped = ([each.target for each in relay.requests if each.method == verb] for verb in ("PUT", "DELETE"))
     assert made == dropped != []
@@ -47,12 +46,9 @@ def test_a_target_is_met_on_its_own_side_of_the_bound():
     assert [run.Target("", value, 200, at_least=True).met for value in (199, 200)] == [False, True]
 
 
-def test_the_reference_models_run_outside_this_process():
-    page = Page("ferry", [Document("The ferry sails at noon.")])
-    with ThreadPoolExecutor() as pool, ExitStack() as stack:
-        models = [stack.enter_context(references.Reference(name)) for name in references.NAMES]
-        assert all(pool.map(lambda model: model.seconds(page), models))
-        assert all(model.peak_mb() > 300 for model in models)
+def test_the_generating_reference_runs(monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    assert references._time("flan-t5-small", Page("ferry", [Document("The ferry sails at noon.")])) > 0
 
 
 def test_a_commands_memory_is_its_own():
