@@ -98,11 +98,10 @@ def _adds_negation(draft: _Shortening) -> bool:
 
 
 def _splits_amount(draft: _Shortening) -> bool:
-    for amount in AMOUNT.finditer(draft.sentence):
-        digits = next(at for at in range(*amount.span()) if draft.sentence[at].isdigit())
-        if draft.has_any((digits, digits + 1)) and amount[0] not in draft.text:
-            return True
-    return False
+    return any(
+        amount[0] not in draft.text and any(kept and word[0].isdigit() for word, kept in draft.words(amount.span()))
+        for amount in AMOUNT.finditer(draft.sentence)
+    )
 
 
 def _splits_code(draft: _Shortening) -> bool:

@@ -68,7 +68,8 @@ class Hit:
 
     def rewritten(self, passage: Passage, text: str, sources: Sequence[Range], model: str) -> Snippet:
         """A draft of a passage."""
-        return Snippet(text, "abstractive", model, highlights(self.query, text), passage.evidence(list(sources)))
+        worded = [(start, end) for start, end in sources if any(map(str.isalnum, passage.text[start:end]))]
+        return Snippet(text, "abstractive", model, highlights(self.query, text), passage.evidence(worded))
 
     def summarized(self, summarizer: "Summarizer") -> Snippet:
         """What a `paper` model makes of the whole text of the first value that has any."""

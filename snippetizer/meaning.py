@@ -102,6 +102,7 @@ _PARTY = re.compile(
     re.I,
 )
 _PAST = re.compile(r"\b(?:was|were|had|did|(?:he|she|they) \w+ed)\b")
+_NARRATIVE = re.compile(r"\b(?:\w+ed|said|told|came|took|went|when \w+ing)\b|, when|[\"“]", re.I)
 _SPEAKER_AFTER = re.compile(r"(?:[,!?.] ?[\"”’']|,| --| [-–—]) ")
 _COMPLEMENT = re.compile(r"(?: [\w'’]+){0,4}? that\b| to\b| [\"“]| (?:he|she|it|they|there)\b")
 _CLAIM_NOUN = re.compile(
@@ -113,6 +114,7 @@ _LABEL = re.compile(
     r"(?: (?:no\. ?|#)?\d+)? ?(?::|[-–—]+ )",
     re.I,
 )
+_NEGATIVE_SUBJECTS = ("neither", "no", "nobody", "none", "nothing")
 _MODALS = ("may", "might", "could")
 _NEEDS_THAT = ("belief", "hope", "idea", "notion", "theory", "possibility", "chance", "risk", "concern", "concerns")
 _JAPANESE_NEGATIONS = ("ません", "ない", "なかった", "ませんでした")
@@ -197,7 +199,10 @@ class _Clauses:
         if kind in ("negation", "refusal"):
             idiom = after.startswith((" only", " just")) or before.endswith(" or ")
             surely = NOWHERE if idiom or (word == "instead" and not after.startswith(" of")) else statement
-            yield Guard("negation", here, ahead, surely, self._onward(end, wide[1]))
+            reaches = self._onward(end, wide[1])
+            if (start == 0 and word in _NEGATIVE_SUBJECTS) or after.startswith((" true", " the case")):
+                surely = reaches = (end, wide[1])
+            yield Guard("negation", here, ahead, surely, reaches)
             excepts = word in ("not", "never") and before.endswith(("but ", ", ", "though "))
             if excepts or word.startswith(("den", "disput")) or _CLAIM_NOUN.search(text, 0, min(start, 40)):
                 yield Guard("negation", here, clause, NOWHERE, (0, start))
@@ -217,7 +222,9 @@ class _Clauses:
         elif kind == "doubt":
             yield Guard("hedge", here, ahead, statement, self._onward(end, wide[1]))
         elif kind == "circumstance":
-            yield Guard("condition", here, rest, NOWHERE, rest if _PAST.search(text, *wide) else wide)
+            habitual = not _PAST.search(text, *wide)
+            firm = habitual and word != "until" and not _NARRATIVE.search(text, *wide)
+            yield Guard("condition", here, rest, wide if firm else NOWHERE, wide if habitual else rest)
         elif kind == "only":
             restricts = _RESTRICTS.match(text, end) and not before.endswith("not ")
             yield Guard("condition", here, rest, wide if restricts else NOWHERE, wide if restricts else rest)
@@ -258,7 +265,10 @@ class _Clauses:
         if word in _NEEDS_THAT and not text.startswith(" that ", end):
             return Guard("attribution", here, here, NOWHERE, (end, clause[1]))
         speaker = _SPEAKER_AFTER.search(text, max(clause[0] - 1, 0), start)
-        party = _PARTY.search(text, max(clause[0], start - 40), min(clause[1], end + 30 if speaker else end))
+        last = min(clause[1], end + 30) if speaker or word == "according" else end
+        party = _PARTY.search(text, max(clause[0], start - 40), last)
+        if party and party.start() > start - 12:
+            here = (min(party.start(), start), max(party.end(), end))
         complement = _COMPLEMENT.match(text, end, clause[1])
         if (speaker and not complement) or (word == "according" and start > 2):
             inverted = not speaker or speaker.end() == start or word in ("told", "tells")
@@ -268,7 +278,13 @@ class _Clauses:
             )
         firm = party or (kind == "claim" and (complement or word.endswith(("ed", "es")) or word.startswith("accus")))
         phrase = clause if word == "according" else (clause[0], end)
-        return Guard("attribution", here, phrase, (end, clause[1]) if firm else NOWHERE, (end, len(text)))
+        return Guard(
+            "attribution",
+            here,
+            phrase,
+            (end, len(text) if word == "according" else clause[1]) if firm else NOWHERE,
+            (end, len(text)),
+        )
 
 
 def _around(positions: list[int], start: int, end: int) -> Range:

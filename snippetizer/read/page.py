@@ -18,6 +18,7 @@ from .split import split
 _ODD_BREAKS = "\r\x0b\x0c\x85\u2028\u2029"
 _ODD_BREAK = re.compile(f"\r\n|[{_ODD_BREAKS}]")
 _MARKER = re.compile(f"[{MARKERS}\ufeff]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 _SEEN = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\xad\u200b\u2060]")
 _WORDY = re.compile(r"\w")
 _KINDS = {kind.value: kind for kind in Kind}
@@ -55,6 +56,8 @@ class Page:
             source = source.sub(_ODD_BREAK, "\n")
         if any(map(stored.__contains__, MARKERS + "\ufeff")):
             source = source.sub(_MARKER, " ")
+        if "\x1b" in stored:
+            source = source.sub(_COLOUR_CODE, "")
         if not stored.isascii():
             source = source.sub(SURROGATE, "\ufffd")
         self.visible = read_html(source) if self.is_html else read_plain(source, tags=format == "auto")

@@ -44,6 +44,10 @@ def rule(marked, query="", limit=160, text=None):
         ("Myth: {The ferry runs all night}.", "lead-in"),
         ("Did {the port shut}?", "question"),
         ("{Lee} sold the boat that {sank in May}.", "subject"),
+        ("{The alarm sounds} when smoke reaches it.", "condition"),
+        ("According to the lawsuit, {Lee took the money}.", "attribution"),
+        ("Neither the port nor {the city}, which owns it, {wants a ferry}.", "negation"),
+        ("{Fares rose} by 3 {to 5 percent}.", "number"),
     ],
 )
 def test_a_draft_that_changes_the_meaning_is_refused_by_name(marked, expected):

@@ -30,6 +30,7 @@ def evidence(snippet, stored):
         "<div style='display: none'><div>No ferry runs.</div> A ferry sank.</div><br>The night ferry leaves at nine.",
         "<p>The night ferry leaves at <del>eight </del>nine.</p><script>if (a < b) ferry('</p>')",
         "The <b>night ferry</b> leaves at nine.",
+        "The \x1b[1;32mnight ferry\x1b[0m leaves at nine.",
         "# Times\n\nThe **night** [ferry](https://example.com/ferry_(night)) leaves at _nine_.",
     ],
 )
@@ -87,9 +88,9 @@ def test_without_a_match_the_first_sentence_serves(snip, query):
 
 
 @pytest.mark.parametrize("filler", ["The tide turns twice a day. ", "The tide turns.\n\n", "<p>The tide turns.</p>"])
-def test_a_huge_field_gives_the_match_near_its_end(snip, filler):
+def test_a_huge_field_gives_the_match_near_its_end(filler):
     stored = filler * (2_000_000 // len(filler)) + "The night ferry leaves at nine. " + filler
-    snippet = snip("night ferry", stored)
+    [snippet] = Snippetizer().snippets("night ferry", [stored])
     assert evidence(snippet, stored) == [snippet.text] == ["The night ferry leaves at nine."]
 
 
