@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import TypeVar
 
 import click
@@ -39,10 +39,16 @@ def note(message: str) -> None:
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Pass `items` through, showing a bar in a terminal, and elsewhere a line every few seconds."""
-    return _bar(items, description, total) if sys.stderr.isatty() else _log_lines(items, description, total)
+    if not sys.stderr.isatty():
+        return _log_lines(items, description, total)
+    shown = _bar(items, description, total)
+    # If the command fails, the bar must give the cursor back before the error is printed.
+    if context := click.get_current_context(silent=True):
+        context.call_on_close(shown.close)
+    return shown
 
 
-def _bar(items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+def _bar(items: Iterable[T], description: str, total: int | None) -> Generator[T, None, None]:
     from rich import progress as bars
     from rich.console import Console
 

@@ -133,9 +133,9 @@ class _Unpacker:
             with decompress(source.stream) as stream:
                 yield from self.read(replace(source, stream=self._metered(stream)), parse, depth + 1)
         elif source.suffix == ".tar" or head.startswith((b"ustar\0", b"ustar  \0"), 257):
-            yield from self._members(source, _tar_members(source), parse, depth)
+            yield from self._members(source, _tar_members(source, self._expect), parse, depth)
         elif source.suffix == ".zip" or (not source.suffix and head.startswith(b"PK\3\4")):
-            yield from self._members(source, _zip_members(source), parse, depth)
+            yield from self._members(source, _zip_members(source, self._expect), parse, depth)
         else:
             yield from parse(source)
 
@@ -159,18 +159,23 @@ class _Unpacker:
         return io.BufferedReader(_Metered(stream, self._count), CHUNK_BYTES)
 
     def _count(self, size: int) -> None:
+        self._expect(size)
         self.unpacked += size
+
+    def _expect(self, size: int) -> None:
         limit = limits.UNPACK_ALLOWANCE_BYTES + limits.MAX_UNPACK_RATIO * self.packed
-        if self.unpacked > limit:
+        if self.unpacked + size > limit:
             raise SnippetizerError(f"{self.name}: unpacks to more than its limit of {limit:,} bytes. Unpack it first.")
 
 
-def _tar_members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
+def _tar_members(source: Source, expect: Callable[[int], None]) -> Iterator[tuple[str, IO[bytes]]]:
     with tarfile.open(fileobj=source.stream, mode="r|") as archive:
         while member := archive.next():
             # The archive would keep every member's header, which for a million small files is most of the memory.
             archive.members.clear()  # type: ignore[attr-defined]
             if member.isfile() and (stream := archive.extractfile(member)):
+                # A pipe's limit is not known yet.
+                expect(member.size if source.origin else 0)
                 yield member.name, stream
             elif not member.isdir():
                 source.reading.report(f"Passed over {source.name}/{member.name}: not a regular file")
@@ -182,9 +187,10 @@ def _tar_members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
             raise tarfile.ReadError("the archive does not end as it should")
 
 
-def _zip_members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
+def _zip_members(source: Source, expect: Callable[[int], None]) -> Iterator[tuple[str, IO[bytes]]]:
     try:
         with source.seekable() as stream, zipfile.ZipFile(stream) as archive:
+            expect(sum(member.file_size for member in archive.infolist()))
             for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
                 if not member.filename.endswith("/"):
                     with archive.open(member) as opened:

@@ -70,14 +70,14 @@ class Source:
         number, pending, size = 1, list[str](), 0
         for chunk in chain(self.chunks(), ["\n"]):
             # Blank lines pack to almost nothing, so there may be millions, and they are no use one by one.
-            if not size and len(chunk) > 100 and not chunk.strip("\n"):
-                number += len(chunk)
-                continue
-            *ended, rest = chunk.split("\n")
+            if chunk.isspace() and (blanks := chunk.count("\n") - 1) > 100:
+                ended, rest = [chunk.partition("\n")[0]], chunk.rpartition("\n")[2]
+            else:
+                blanks, (*ended, rest) = 0, chunk.split("\n")
             for end in ended:
                 if size <= limits.MAX_RECORD_CHARS:
                     yield number, "".join([*pending, end, "\n"])
-                number, pending, size = number + 1, [], 0
+                number, pending, size = number + 1 + blanks, [], 0
             if size <= limits.MAX_RECORD_CHARS:
                 pending.append(rest)
                 size += len(rest)

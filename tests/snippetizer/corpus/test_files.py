@@ -107,6 +107,14 @@ def test_a_bomb_is_refused_even_when_skipping(save, skipping, monkeypatch):
         texts(save("a.jsonl.gz", gzip.compress(b"\n" * 5_000_000)), reading=skipping)
 
 
+@pytest.mark.parametrize("kind", ["zip", "xztar"])
+def test_an_archive_that_declares_too_much_is_refused_unread(save, tmp_path, kind, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACK_ALLOWANCE_BYTES", 0)
+    save("docs/a.jsonl", LINE * 200_000)
+    with pytest.raises(SnippetizerError, match="unpacks to more than its limit"):
+        next(read_documents([shutil.make_archive(str(tmp_path / "packed"), kind, tmp_path, "docs")]))
+
+
 def test_a_piped_file_may_unpack_in_proportion_to_its_size(monkeypatch):
     monkeypatch.setattr(limits, "UNPACK_ALLOWANCE_BYTES", 0)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(LINE))))

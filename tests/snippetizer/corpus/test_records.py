@@ -108,6 +108,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, name):
         ),
         ("a.jsonl", '{"text": "a"}\n{"text": "£"}'.encode("cp1252"), "line 2: this is not utf-8 text.*--encoding"),
         ("a.jsonl", lines(ROWS).encode("utf-16le"), "not utf-8 text.*--encoding"),
+        ("a.jsonl", '{"text": "a"}' + " \r\n" * 100_000 + "oops", "line 100001: not valid JSON"),
         ("a.jsonl", "", "No documents found in .*a.jsonl"),
         ("a.csv", "id;story\n1;a\n", "The fields are: id, story. Choose one with --text-field"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c, d\n', "line 4: 3 cells under 2 column names"),
