@@ -37,7 +37,7 @@ _FOREIGN = word_set(
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\xc0-\u024f]")
-_NOT_ASCII = re.compile("[\x80-\U0010ffff][\x80-\U0010ffff]*")  # A third of the time of the same with a plus.
+_NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")  # A third of the time of the same with a plus.
 _DROPPED = re.compile("[\xad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u200b\u2060]")
 _PLAINER = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _stemmer = Stemmer.Stemmer("english", 0)

@@ -1,5 +1,7 @@
 """The `snippetizer` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -68,6 +70,8 @@ def _discard_unwritten_output() -> None:
 @click.version_option(package_name="snippetizer", message="%(prog)s %(version)s")
 def main() -> None:
     """One short, whole, true sentence for each search hit, written for the query."""
+    # Python's last search for garbage would take a tenth of a short command's time.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Files and pipes get UTF-8 whatever the locale. A terminal keeps its own encoding.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")

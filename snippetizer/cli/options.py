@@ -1,6 +1,7 @@
 """Options that several commands share. Each decorator hands its command one object, in place of the raw values."""
 
 import functools
+import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
@@ -46,6 +47,10 @@ class SnippetSettings:
         if "model" in chosen or chosen["device"] != "cpu":
             snippetizer.load()
         return snippetizer
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def checked_query(query: str) -> str:

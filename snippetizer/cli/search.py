@@ -1,11 +1,16 @@
 """`search`."""
 
+import os
+
 import click
 
 from ..index import Hit, SearchIndex
 from . import options
 from .hits import hit_json, print_hit
 from .output import note, print_json
+
+# One page is too small a batch to gain from more.
+_MOST_THREADS = 4
 
 
 @click.command()
@@ -33,7 +38,11 @@ def search(
     """
     query = options.checked_query(" ".join(words))
     hits = store.search(index_name, query, field=field, size=size)
-    snippets = settings.build().snippets(query, [hit.document for hit in hits])
+    # NumPy would start a thread for each core, to spin beside the model's own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    snippets = settings.build(threads=min(options.usable_cores(), _MOST_THREADS)).snippets(
+        query, [hit.document for hit in hits]
+    )
     written = _headlines(hits) if headlines else {}
     for rank, (hit, snippet) in enumerate(zip(hits, snippets, strict=True)):
         if as_json:

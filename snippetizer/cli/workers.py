@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from ..document import Document
 from ..errors import SnippetizerError
 from ..snippet import Snippet
-from .options import SnippetSettings
+from .options import SnippetSettings, usable_cores
 
 if TYPE_CHECKING:
     from ..flow import Snippetizer
@@ -41,7 +41,7 @@ def run_jobs(
     jobs: Iterable[Job[T]], settings: SnippetSettings, workers: int | None
 ) -> Iterator[tuple[T, list[Snippet]]]:
     """Each job's subject and snippets. If `jobs` fails, all that came before the failure is given first."""
-    workers = workers or (_cores() if settings.device == "cpu" else 1)
+    workers = workers or (usable_cores() if settings.device == "cpu" else 1)
     snippetizer = settings.build()
     failures: list[SnippetizerError] = []
     batches = _batches(jobs, failures)
@@ -57,10 +57,6 @@ def run_jobs(
             yield job.subject, list(islice(remaining, len(job.documents)))
     if failures:
         raise failures[0]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _batches(jobs: Iterable[Job[T]], failures: list[SnippetizerError]) -> Iterator[list[Job[T]]]:

@@ -16,7 +16,7 @@ TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
 # A field may hold HTML or Markdown, whose tags and link targets a reader does not see.
 _MARKUP = re.compile(r"</[a-zA-Z]\w{0,20}>|<[a-zA-Z][^<>]{0,1000}+>|\]\([^()\s]{0,1000}+\)", re.ASCII)
 _ENTITY = re.compile(r"&#?\w{1,30};", re.ASCII)
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")
 # Accents, Hebrew and Arabic vowels, and characters that do not show.
 _IGNORED = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]")
 # Signs that would join the word beside them: ™ would become TM, and FTS5 takes the newer emoji for letters.
