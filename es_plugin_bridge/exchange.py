@@ -182,7 +182,7 @@ class Exchange:
         if reply.status != 200 or reply.data is None:
             return []
         answers = as_list(reply.data.get("responses")) if self._call.multi else [reply.data]
-        return list(zip(self._parts, answers, strict=True)) if len(answers) == len(self._parts) else []
+        return list(zip(self._parts, map(as_object, answers), strict=True)) if len(answers) == len(self._parts) else []
 
     def _spoilt(self, reply: Reply) -> list[_Part]:
         """The parts to send again as the caller wrote them: our edit may have failed them, or cannot be undone."""
@@ -248,7 +248,7 @@ def _refused(status: int, answer: Json) -> bool:
 
 def _faults(reply: Reply) -> list[tuple[bool, Any]]:
     """For each search, whether it failed and on how many shards."""
-    answers = as_list(as_object(reply.data).get("responses", reply.data))
+    answers = map(as_object, as_list(as_object(reply.data).get("responses", reply.data)))
     return [("error" in answer, as_object(answer.get("_shards")).get("failed")) for answer in answers]
 
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
 
@@ -60,13 +60,20 @@ class Writers:
     def _in_lane(self, make: partial[list[Snippet]], stop_at: float) -> list[Snippet] | FallbackReason:
         if not self._places.acquire(blocking=False):
             return "overload"
-        job = self._lane.submit(lambda: make(deadline=max(stop_at - time.monotonic(), 0)))
+        job = self._lane.submit(lambda: make(deadline=_left(stop_at)))
         job.add_done_callback(lambda _: self._places.release())
+        # Were pages to start with their time nearly gone, a busy model would begin them all and finish none.
+        wait([job], _left(stop_at) / 2 + _GRACE_SECONDS)
+        if job.cancel():
+            return "overload"
         try:
-            return job.result(max(stop_at - time.monotonic(), 0) + _GRACE_SECONDS)
+            return job.result(_left(stop_at + _GRACE_SECONDS))
         except TimeoutError:
-            job.cancel()
             return "deadline"
         except Exception:
             failed("model", "the fallback serves instead", trace=True)
             return "error"
+
+
+def _left(stop_at: float) -> float:
+    return max(stop_at - time.monotonic(), 0)

@@ -226,14 +226,6 @@ def test_a_model_that_fails_gives_the_fallback(wrap, articles, model):
     assert (snippets(reply), snippets(reply, "fallback_reason")) == (TEXTS, ["error"] * 2)
 
 
-def test_a_model_that_hangs_does_not_hold_the_search_past_its_deadline(wrap, articles, model):
-    client, released = wrap(deadline=0.01), threading.Event()
-    model(lambda **_: released.wait(30) and REWRITE)
-    reply = client.search(index=articles, body=EXPLICIT)
-    released.set()
-    assert (snippets(reply), snippets(reply, "fallback_reason")) == (TEXTS, ["deadline"] * 2)
-
-
 def test_overload_sheds_the_model_and_not_the_search(wrap, articles, model):
     client, busy, released = wrap(queue=1, deadline=30), threading.Event(), threading.Event()
     model(lambda **_: busy.set() or (released.wait(30) and REWRITE))
@@ -244,6 +236,14 @@ def test_overload_sheds_the_model_and_not_the_search(wrap, articles, model):
         released.set()
     assert (snippets(shed), snippets(shed, "fallback_reason")) == (TEXTS, ["overload"] * 2)
     assert snippets(slow.result(), "method") == ["abstractive"] * 2
+
+
+def test_a_model_that_hangs_holds_no_search_past_its_deadline_and_is_given_no_more(wrap, articles, model):
+    client, started, released = wrap(deadline=0.5), [], threading.Event()
+    model(lambda **_: started.append(1) or (released.wait(30) and REWRITE))
+    reasons = [snippets(client.search(index=articles, body=EXPLICIT), "fallback_reason")[0] for _ in range(2)]
+    released.set()
+    assert (reasons, started) == (["deadline", "overload"], [1])
 
 
 def test_callers_with_different_credentials_share_no_cache(elastic, articles, model):
