@@ -78,7 +78,9 @@ def page_text(html: str) -> tuple[str | None, str]:
     root = _content(page.body)
     # A wrapper may be called `has-sidebar`, so what holds most of the prose stays, whatever its name.
     prose = _prose(root)
-    named = [node for node in root.css("div, ul, ol, table, td, form, a") if _FURNITURE_NAME.search(_names(node))]
+    named = [
+        node for node in root.css("div:not(.section), ul, ol, table, td, form") if _FURNITURE_NAME.search(_names(node))
+    ]
     headers = root.css("header") if root.tag == "body" else []
     _remove([node for node in root.css(_FURNITURE) + named + headers if not _holds_content(node, prose)])
     blocks = [block for block in _blocks(root) if not block.is_links]

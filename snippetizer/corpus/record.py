@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..errors import SnippetizerError
@@ -100,6 +101,7 @@ class Record:
         return f"The fields are: {', '.join(self.fields)[:500] or 'none'}."
 
 
+@lru_cache(maxsize=1024)
 def field_key(name: str) -> str:
     """What two spellings of a field's name have in common."""
     return "_".join(name.casefold().replace("-", " ").split())

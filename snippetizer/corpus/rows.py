@@ -15,7 +15,8 @@ from .source import Source
 
 T = TypeVar("T")
 
-ID_FIELDS = ("_id", "id", "doc_id", "docid")
+# `$oid` is where a MongoDB export keeps the id.
+ID_FIELDS = ("_id.$oid", "_id", "id", "doc_id", "docid")
 TITLE_FIELDS = ("title", "headline")
 QUERY_FIELDS = ("query", "question")
 REFERENCE_FIELDS = ("references", "reference", "summary")

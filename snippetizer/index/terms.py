@@ -36,6 +36,8 @@ _UNSPACED = re.compile(
     "[\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u3096\u30a1-\u30fa\u30fc"
     "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]+"
 )
+# A search reads every posting of every word, so a pasted page would take many seconds in a large index.
+_MOST_WORDS = 128
 _QUOTED = re.compile('["“„]([^"“”„]*)["”“]')
 
 
@@ -69,7 +71,12 @@ def match_expression(query: str, ignored: frozenset[str] = frozenset()) -> str:
         has_pairs = any(len(word) == 2 and _UNSPACED.match(word) for word in words)
         kept = [word for word in words if word.lower() not in ignored or _is_acronym(word)]
         phrases += [[word] for word in kept if not (has_pairs and _is_lone(word))]
-    return " OR ".join(dict.fromkeys(_phrase(words) for words in phrases if words))
+    kept_phrases, budget = [], _MOST_WORDS
+    for phrase in dict.fromkeys(map(tuple, phrases)):
+        if phrase and budget > 0:
+            kept_phrases.append(_phrase(phrase[:budget]))
+            budget -= len(phrase)
+    return " OR ".join(kept_phrases)
 
 
 def _words(text: str) -> list[str]:
@@ -88,6 +95,6 @@ def _is_lone(word: str) -> bool:
     return len(word) == 1 and _UNSPACED.match(word) is not None
 
 
-def _phrase(words: list[str]) -> str:
+def _phrase(words: tuple[str, ...]) -> str:
     # Where the query's run ends the text's may go on, so its last character is the start of a pair.
     return f'"{" ".join(words)}"' + "*" * _is_lone(words[-1])

@@ -47,6 +47,7 @@ SAVED = {
     "joined.jsonl": "".join("\ufeff" + lines([row]) for row in ROWS),
     "utf-16.jsonl": lines(ROWS).encode("utf-16"),
     "keys.jsonl": lines({"ID": float(key), "Title ": title, "BODY": text} for key, title, text in CLEAN),
+    "mongo.json": lines({"_id": {"$oid": key}, "title": title, "text": text} for key, title, text in CLEAN),
     "nan.jsonl": lines({**row, "rating": float("nan")} for row in ROWS),
     "array.json": json.dumps(ROWS),
     "array.jsonl": json.dumps(ROWS, indent=2),

@@ -103,6 +103,10 @@ def test_a_title_counts_for_more_and_can_be_searched_alone(store):
         store.search("news", "ferry", field="body")
 
 
+def test_a_pasted_page_is_searched_for_by_its_first_words(store):
+    assert found(store, " ".join(["boat", *(f"w{number}" for number in range(1000)), "sank"])) == ["1"]
+
+
 def test_the_engines_fragment_is_escaped(languages):
     [hit] = languages.search("all", "jam", fragment_chars=160)
     assert "&lt;b&gt;<em>jam</em>&lt;/b&gt;" in hit.fragment
