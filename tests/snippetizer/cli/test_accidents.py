@@ -24,6 +24,14 @@ CORPUS = "".join(
 SNIPPET = [*COMMAND, "snippet", "--query", "ferry", "--method", "extractive", "--workers", "2"]
 
 
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
