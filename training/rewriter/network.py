@@ -17,7 +17,7 @@ from .syntax import RELATIONS
 _ARC_SIZE = 96
 _WEIGHTS = {
     "writing": 1.0,
-    "ranking": 0.05,
+    "ranking": 0.03,
     "verdict": 0.5,
     "kept": 0.3,
     "syntax": 0.2,
