@@ -69,7 +69,7 @@ def train(plan: Plan, run: Run, team: Team, report: Callable[[Row], None] = lamb
     plan.network.cpu().eval()
 
 
-def make_optimizer(network: nn.Module, stage: Stage[Any], device: torch.device) -> torch.optim.Optimizer:
+def make_optimizer(network: nn.Module, stage: Stage[Any]) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[Tensor]] = defaultdict(list)
     for name, parameter in network.named_parameters():
         rate = stage.rates[max((prefix for prefix in stage.rates if name.startswith(prefix)), key=len)]
@@ -81,7 +81,7 @@ def make_optimizer(network: nn.Module, stage: Stage[Any], device: torch.device) 
     ]
     if stage.optimizer == "sgd":
         return torch.optim.SGD(options)
-    return torch.optim.AdamW(options, fused=device.type == "cuda")
+    return torch.optim.AdamW(options, fused=True)
 
 
 def take_step(
@@ -163,7 +163,7 @@ class _Trainer:
         self._save(None)
 
     def _optimizer(self, stage: Stage[Any]) -> torch.optim.Optimizer:
-        optimizer = make_optimizer(self.network, stage, self.team.device)
+        optimizer = make_optimizer(self.network, stage)
         state: dict[int, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in self.saved.optimizer.items():
             number, name = key.split(".")
