@@ -24,10 +24,8 @@ _NOT_WORDS = (".keyword", ".raw", *AS_YOU_TYPE)
 def edit_search(body: Json, params: Mapping[str, str], search: Search, cap: str) -> Search:
     """Edits `body` in place. The search that it returns notes what was added, so that the reply can be rid of it."""
     scopes = {scope.name: scope for scope in scopes_of(body, params)}
-    may_highlight = "highlight" in body or not body.keys() & {
-        "rank",
-        "retriever",
-    }  # some engines refuse the two at once
+    # Some engines refuse to highlight a ranking.
+    may_highlight = "highlight" in body or not body.keys() & {"rank", "retriever"}
     # All is decided before anything is changed, so that one target's edit is not taken for the caller's wish.
     targets = [
         replace(

@@ -14,7 +14,7 @@ from snippetizer import SnippetizerError
 from .call import Call, Reply, Send
 from .edit import ELASTICSEARCH_CAP, OPENSEARCH_CAP, edit_search
 from .experiment import Experiment, Visit
-from .metrics import DROPPED_EVENTS, ENRICH_SECONDS, SEARCH_SECONDS, failed
+from .metrics import ENRICH_SECONDS, SEARCH_SECONDS, failed
 from .reply import enrich
 from .request import Search, read_search, strip_options
 from .settings import Settings
@@ -59,7 +59,6 @@ class Bridge:
         self.experiment = Experiment(settings.experiment) if settings.experiment is not None else None
         choices = settings.all_options()
         if self.experiment:
-            self.experiment.log.on_drop = DROPPED_EVENTS.inc
             choices += [options.but(arm, "experiment") for options in choices for arm in self.experiment.overrides]
         self.writers = Writers(settings, choices)
         # More threads than can wait for the model, so that a search that needs none is never stuck behind them.
@@ -98,9 +97,9 @@ class Bridge:
             return _Part(header, raw)
         ext = dict(as_object(body.get("ext")))
         options = self.settings.options_for(index)
-        visit = self.experiment.assign(body, call.headers) if self.experiment else None
-        if visit and visit.overrides:
-            options = options.but(visit.overrides, "experiment")
+        visit = self.experiment.assign(body, call.headers, call.params) if self.experiment else None
+        if visit and visit.arm.overrides:
+            options = options.but(visit.arm.overrides, "experiment")
         search = read_search(body | {"ext": ext}, call.params, options)
         strip_options(body)
         plain = raw if call.signed or as_object(body.get("ext")) == ext else encode(body)
@@ -197,7 +196,10 @@ class Exchange:
         again = await send(_body(parts))
         if len(parts) < len(self._parts) and reply.data:
             answers = as_list(as_object(again.data).get("responses"))
-            if len(answers) != len(parts):  # it failed as a whole, which must not cost the others their results
+            if len(answers) != len(parts):
+                if again.status == 200:  # too large to read, or thinned by filter_path: these cannot be put in place
+                    return await self._send_again(send, reply, self._parts)
+                # It failed as a whole, which must not cost the others their results.
                 answers = [{"error": as_object(again.data).get("error", {}), "status": again.status}] * len(parts)
             fresh = {id(part): answer for part, answer in zip(parts, answers, strict=True)}
             reply.data["responses"] = [fresh.get(id(part), answer) for part, answer in self._answers(reply)]
@@ -230,7 +232,7 @@ class Exchange:
 
 
 def _engine_arm(part: _Part) -> bool:
-    return part.visit is not None and part.visit.overrides is None
+    return part.visit is not None and part.visit.arm.overrides is None
 
 
 def _body(parts: list[_Part]) -> bytes:

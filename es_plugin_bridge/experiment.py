@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -19,6 +19,8 @@ from snippetizer.errors import SnippetizerError
 from snippetizer.snippet import METHODS, Method, Snippet
 
 from .hits import hits_of
+from .request import strip_options
+from .settings import checked
 from .ubi import Log, event
 from .wire import as_count, as_object
 
@@ -43,9 +45,6 @@ class _Settings(msgspec.Struct, forbid_unknown_fields=True):
     forward_ubi: bool = False
 
 
-_Table = TypeVar("_Table", _Settings, _ArmSettings)
-
-
 @dataclass(frozen=True)
 class Arm:
     """`overrides` replace the operator's snippet options. None stands for the engine's own highlighter."""
@@ -64,16 +63,12 @@ class Visit:
     query_id: str | None
     offset: int
 
-    @property
-    def overrides(self) -> dict[str, Any] | None:
-        return self.arm.overrides
-
 
 class Experiment:
     """Built from the `[experiment]` table of the settings. Thread-safe."""
 
     def __init__(self, table: Mapping[str, Any]) -> None:
-        self._settings = settings = _checked(table, _Settings, "experiment")
+        self._settings = settings = checked(table, _Settings, "experiment")
         self.user_header = settings.user_header.lower()
         self._arms = [_arm(name, given) for name, given in settings.arms.items()]
         total = sum(arm.share for arm in self._arms)
@@ -85,27 +80,26 @@ class Experiment:
                 f"An experiment needs a secret with which to hash users and queries. Set {KEY_VARIABLE} "
                 "(or experiment.key), to the same value on every replica."
             )
-        self.log = Log(Path(settings.log))
+        self._log = Log(Path(settings.log))
 
     @property
     def overrides(self) -> list[dict[str, Any]]:
         """The options of each arm that makes snippets."""
         return [arm.overrides for arm in self._arms if arm.overrides is not None]
 
-    def assign(self, body: dict[str, Any], headers: Mapping[str, str]) -> Visit | None:
+    def assign(
+        self, body: dict[str, Any], headers: Mapping[str, str], params: Mapping[str, str] | None = None
+    ) -> Visit | None:
         """The search's place in the experiment, or None if it names no user. Takes `ext.ubi` out of `body`."""
         ubi = as_object(as_object(body.get("ext")).get("ubi"))
-        if not self._settings.forward_ubi and "ubi" in as_object(
-            body.get("ext")
-        ):  # an engine without the plugin refuses it
-            body["ext"] = {key: value for key, value in body["ext"].items() if key != "ubi"}
-            if not body["ext"]:
-                del body["ext"]
+        if not self._settings.forward_ubi:
+            strip_options(body, "ubi")
         ids = (headers.get(self.user_header), ubi.get("user_id"), ubi.get("client_id"), ubi.get("session_id"))
         user = next((str(each) for each in ids if isinstance(each, str | int) and each != ""), None)
         if user is None:
             return None
-        return Visit(self.arm_of(user), user, _id(ubi.get("query_id")), as_count(body.get("from"), 0))
+        offset = as_count((params or {}).get("from", body.get("from")), 0)
+        return Visit(self.arm_of(user), user, _id(ubi.get("query_id")), offset)
 
     def arm_of(self, user: str) -> Arm:
         """The same on every replica. The experiment's name is hashed in, so the next one deals users afresh."""
@@ -145,7 +139,7 @@ class Experiment:
             | {"client_id": client_id}
             for rank, (hit_id, snippet) in enumerate(zip(ids, [*snippets, *[None] * len(ids)], strict=False), 1)
         ]
-        self.log.write([search, *impressions])
+        self._log.write([search, *impressions])
 
     def click(self, query_id: Any, object_id: Any, position: Any) -> bool:
         """Logs a click on the hit at `position`, counted from 1. True once it is on disk."""
@@ -154,7 +148,7 @@ class Experiment:
                 raise SnippetizerError(f"A click's {name} must be text of 1 to {MAX_ID_CHARS} characters")
         if type(position) is not int or not 1 <= position <= MAX_POSITION:
             raise SnippetizerError("A click's position must be a whole number, counted from 1")
-        return self.log.write([event("click", str(query_id), str(object_id), position)], sync=True)
+        return self._log.write([event("click", str(query_id), str(object_id), position)], sync=True)
 
     def _hash(self, text: str) -> str:
         return hmac.new(self._key, _utf8(text), "sha256").hexdigest()[:32]
@@ -163,21 +157,13 @@ class Experiment:
 def _arm(name: str, given: Any) -> Arm:
     """`auto = 50` is short for `auto = { share = 50, method = "auto" }`."""
     where = f"experiment.arms.{name}"
-    arm = _checked(given if isinstance(given, Mapping) else {"share": given}, _ArmSettings, where)
+    arm = checked(given if isinstance(given, Mapping) else {"share": given}, _ArmSettings, where)
     method = arm.method or ("auto" if arm.model else name)
     if method == "engine":
         return Arm(name, arm.share, None)
     if method not in METHODS:
         raise SnippetizerError(f"{where}: give it a model, or a method: engine, {', '.join(METHODS)}")
     return Arm(name, arm.share, {"method": method} | ({"model": arm.model} if arm.model else {}))
-
-
-def _checked(table: Mapping[str, Any], kind: type[_Table], where: str) -> _Table:
-    plain = {key: str(value) if isinstance(value, Path) else value for key, value in table.items()}
-    try:
-        return msgspec.convert(plain, kind)
-    except msgspec.ValidationError as error:
-        raise SnippetizerError(f"{where}: {error}") from None
 
 
 def _authorship(snippet: Snippet | None) -> dict[str, str | None]:

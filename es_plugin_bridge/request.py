@@ -12,7 +12,7 @@ from snippetizer import SnippetizerError
 from snippetizer.snippet import Method
 
 from .query import MAX_QUERY_CHARS, TEXT_CLAUSES, Clause, clauses_for, find_clauses, words_of
-from .settings import Options, Positive
+from .settings import Options, Positive, checked
 from .wire import Json, as_count, as_list, as_object, as_text
 
 # Far above real use. They keep the work on a request in step with its size.
@@ -105,10 +105,10 @@ def read_search(body: Json, params: Mapping[str, str], options: Options) -> Sear
     return Search(tuple(targets), options, total, filtered="filter_path" in params)
 
 
-def strip_options(body: Json) -> None:
-    """Takes `ext.snippetizer` out, since the engine refuses what it does not know."""
-    if "snippetizer" in as_object(body.get("ext")):
-        del body["ext"]["snippetizer"]
+def strip_options(body: Json, name: str = "snippetizer") -> None:
+    """Takes the options of that name out of `ext`, since the engine refuses what it does not know."""
+    if name in as_object(body.get("ext")):
+        del body["ext"][name]
         if not body["ext"]:
             del body["ext"]
 
@@ -155,10 +155,7 @@ def highlight_options(spec: Json, field: str) -> Json | None:
 def _read_explicit(given: Any, options: Options) -> _Explicit | None:
     if given is None:
         return None
-    try:
-        explicit = msgspec.convert({} if given is True else given, _Explicit)
-    except msgspec.ValidationError as error:
-        raise SnippetizerError(f"ext.snippetizer: {error}") from None
+    explicit = checked({} if given is True else given, _Explicit, "ext.snippetizer")
     explicit.field = explicit.field or options.fields[0]
     if not _allowed(explicit.field, options):
         allowed = ", ".join(options.fields)

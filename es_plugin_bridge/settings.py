@@ -1,10 +1,11 @@
 """What the operator decides. The same settings serve the wrapper and the proxy."""
 
 import tomllib
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -14,6 +15,17 @@ from snippetizer.document import Format
 from snippetizer.snippet import Method
 
 Positive = Annotated[int, Meta(gt=0)]
+_Table = TypeVar("_Table", bound=msgspec.Struct)
+
+
+def checked(given: Any, kind: type[_Table], where: str) -> _Table:
+    """`given` as a `kind`, or an error that starts with `where`. A path does for text."""
+    if isinstance(given, Mapping):
+        given = {name: fspath(value) if isinstance(value, PathLike) else value for name, value in given.items()}
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise SnippetizerError(f"{where}: {error}") from None
 
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,10 +46,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def but(self, changes: dict[str, Any], where: str) -> "Options":
         """These options with `changes`, which are checked."""
         own = {name: getattr(self, name) for name in Options.__struct_fields__}
-        try:
-            return msgspec.convert(own | _without_paths(changes), Options)
-        except msgspec.ValidationError as error:
-            raise SnippetizerError(f"{where}: {error}") from None
+        return checked(own | changes, Options, where)
 
 
 class Settings(Options, frozen=True):
@@ -87,18 +96,14 @@ def load_settings(file: str | PathLike[str] | None = None, **given: Any) -> Sett
             table = tomllib.loads(Path(file).read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise SnippetizerError(f"{file}: {getattr(error, 'strerror', error)}") from None
-        _checked(table, fspath(file))
-    return _checked(table | {name: value for name, value in given.items() if value is not None}, "Settings")
+        _settings(table, fspath(file))
+    return _settings(table | {name: value for name, value in given.items() if value is not None}, "Settings")
 
 
-def _checked(table: dict[str, Any], where: str) -> Settings:
+def _settings(table: dict[str, Any], where: str) -> Settings:
+    settings = checked(table, Settings, where)
     try:
-        settings = msgspec.convert(_without_paths(table), Settings)
         settings.all_options()
-    except (msgspec.ValidationError, SnippetizerError) as error:
+    except SnippetizerError as error:
         raise SnippetizerError(f"{where}: {error}") from None
     return settings
-
-
-def _without_paths(table: dict[str, Any]) -> dict[str, Any]:
-    return {name: fspath(value) if isinstance(value, PathLike) else value for name, value in table.items()}

@@ -4,11 +4,10 @@ Each process appends to a file of its own, so workers share no lock and a killed
 """
 
 import contextlib
-import logging
 import os
 import threading
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,9 +16,9 @@ import orjson
 
 from snippetizer.errors import SnippetizerError
 
-LOG_VERSION = 1
+from .metrics import DROPPED_EVENTS, log
 
-logger = logging.getLogger(__name__)
+LOG_VERSION = 1
 
 
 def event(action: str, query_id: str, object_id: str, ordinal: int, **attributes: Any) -> dict[str, Any]:
@@ -29,11 +28,7 @@ def event(action: str, query_id: str, object_id: str, ordinal: int, **attributes
 
 
 class Log:
-    """Appends records to a folder of logs.
-
-    Attributes:
-        on_drop: Told the number of records whenever some could not be written.
-    """
+    """Appends records to a folder of logs, and counts those that it cannot write."""
 
     def __init__(self, folder: Path) -> None:
         try:
@@ -42,7 +37,6 @@ class Log:
             raise SnippetizerError(f"Cannot make the experiment's log folder {folder}: {error.strerror}") from error
         if not os.access(folder, os.W_OK):
             raise SnippetizerError(f"Cannot write in the experiment's log folder {folder}")
-        self.on_drop: Callable[[int], object] = lambda count: None
         self._folder = folder.resolve()
         self._token = uuid.uuid4().hex[:12]  # replicas in containers have the same process ids
         self._lock = threading.Lock()
@@ -61,9 +55,9 @@ class Log:
                 _append(path, lines)
             except OSError as error:
                 if not self._dropped:
-                    logger.warning("Dropping the experiment's events: cannot write %s: %s", path, error.strerror)
+                    log.warning("Dropping the experiment's events: cannot write %s: %s", path, error.strerror)
                 self._dropped += len(records)
-                self.on_drop(len(records))
+                DROPPED_EVENTS.inc(len(records))
                 return False
             self._dropped = 0
         return _sync(path) if sync else True

@@ -111,6 +111,10 @@ def test_a_search_is_logged_with_an_impression_for_each_hit(tmp_path):
     assert {each["snippetizer_log"] for each in (query, *impressions)} == {1}
 
 
+def test_a_further_page_may_be_asked_for_in_the_url(tmp_path):
+    assert Experiment(table(tmp_path)).assign({"from": 10}, ANN, {"from": "20"}).offset == 20
+
+
 def test_neither_the_query_nor_the_user_is_logged_in_clear(tmp_path):
     search(Experiment(table(tmp_path / "a")), "Night  Ferry")
     search(Experiment(table(tmp_path / "b")), "night ferry")
@@ -152,9 +156,9 @@ def test_on_a_full_disk_events_are_counted_and_the_log_stays_whole(tmp_path):
     script = f"""
 import resource
 from es_plugin_bridge.experiment import Experiment
+from prometheus_client import REGISTRY
 
 experiment = Experiment({table(tmp_path)!r})
-experiment.log.on_drop = print
 visit = experiment.assign({{}}, {ANN!r})
 assert experiment.click("before", "a", 1)
 _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -165,8 +169,9 @@ assert reply["ext"]["snippetizer"]["arm"]
 assert not experiment.click("during", "a", 1)
 resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
 assert experiment.click("after", "a", 1)
+print(REGISTRY.get_sample_value("snippetizer_dropped_events_total"))
 """
     result = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True)
-    assert (result.returncode, result.stdout.split()) == (0, ["2", "1"]), result.stderr
+    assert (result.returncode, result.stdout.split()) == (0, ["3.0"]), result.stderr
     assert result.stderr.count("Dropping") == 1
     assert [record.get("query_id") or record["dropped"] for record in records(tmp_path)] == ["before", 3, "after"]
