@@ -19,7 +19,6 @@ from .settings import Options, load_settings
 from .wire import Json
 
 Client = TypeVar("Client")
-Hits = TypeVar("Hits", bound=Iterable[Json])
 
 
 def with_snippets(
@@ -45,23 +44,23 @@ def with_snippets(
 
 
 def add_snippets(
-    hits: Hits,
+    hits: Iterable[Json],
     query: str,
     *,
     field: str,
     snippetizer: Snippetizer | None = None,
     title_field: str = "title",
     format: Format = "auto",
-) -> Hits:
-    """Gives each of a list of hits that has text in `field` a `snippet`, in place, and returns the list.
+) -> list[Json]:
+    """Gives each hit that has text in `field` a `snippet`, in place, and returns the hits as a list.
 
     The text comes from `_source` or `fields`. What the engine marked with `<em>` in `highlight` counts as a match.
     """
-    listed = list(hits)
+    listed = hits if isinstance(hits, list) else list(hits)
     writer = snippetizer or _default_snippetizer()
     search = Search((Target(field, query),), Options(title_field=title_field, format=format), len(listed))
     enrich({"hits": {"hits": listed}}, search, lambda _, documents: writer.snippets(query, documents))
-    return hits
+    return listed
 
 
 @functools.cache
@@ -112,9 +111,8 @@ class _OpenSearchTransport:
         original = self._transport.perform_request
 
         def perform(content: Any) -> Any:
-            return original(
-                method, url, copy.copy(params), content, *rest, **more
-            )  # it pops its own options from params
+            # The transport pops its own options from `params`, and a search may be sent twice.
+            return original(method, url, copy.copy(params), content, *rest, **more)
 
         serialize = self._transport.serializer.dumps
         return _request(self._bridge, original, perform, serialize, url, params, more.get("headers"), body)

@@ -1,7 +1,9 @@
 """Keeps the model's work within bounds: one page at a time, a short queue, and a deadline."""
 
+import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -31,7 +33,8 @@ class Writers:
                 )
             if options.model or options.method in _MODEL_METHODS:
                 self._snippetizers[options.model].load()
-        self._lane = ThreadPoolExecutor(1, "snippetizer-model")
+        # One for each process id: the application may fork, and a thread does not come along.
+        self._lanes: dict[int, ThreadPoolExecutor] = defaultdict(partial(ThreadPoolExecutor, 1, "snippetizer-model"))
         self._places = threading.Semaphore(settings.queue)
 
     def write(
@@ -60,7 +63,7 @@ class Writers:
     def _in_lane(self, make: partial[list[Snippet]], stop_at: float) -> list[Snippet] | FallbackReason:
         if not self._places.acquire(blocking=False):
             return "overload"
-        job = self._lane.submit(lambda: make(deadline=_left(stop_at)))
+        job = self._lanes[os.getpid()].submit(lambda: make(deadline=_left(stop_at)))
         job.add_done_callback(lambda _: self._places.release())
         # Were pages to start with their time nearly gone, a busy model would begin them all and finish none.
         wait([job], _left(stop_at) / 2 + _GRACE_SECONDS)

@@ -126,3 +126,8 @@ def test_hits_in_hand_gain_snippets(elastic, articles):
     assert add_snippets(hits, "night ferry", field="body", snippetizer=Snippetizer(method="extractive")) is hits
     assert texts(reply) == TEXTS
     assert hits[-1] == {"_id": "no text"}
+
+
+def test_hits_that_come_one_by_one_are_not_used_up():
+    hits = add_snippets(({"_source": {"body": text}} for text in TEXTS), "ferry", field="body")
+    assert [hit["snippet"]["text"] for hit in hits] == TEXTS

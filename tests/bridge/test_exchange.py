@@ -1,6 +1,8 @@
 """What is sent to the engine, and what the caller gets when something goes wrong."""
 
 import json
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -112,6 +114,20 @@ def test_only_the_refused_search_of_an_msearch_is_sent_again(wrap, relay, articl
     first, second, third = client.msearch(index=articles, body=lines)["responses"]
     assert (snippets(first), snippets(second), third["status"]) == (TEXTS, TEXTS[:1], 429)
     assert [json.loads(line) for line in relay.requests[1].body.splitlines()] == [{}, QUERY | {"size": 1}]
+
+
+def test_a_second_try_that_cannot_be_put_in_its_place_fails_no_search(wrap, relay, articles):
+    def refuse_the_second(request, forward):
+        data = json.loads(forward(request).body)
+        if edited(request):
+            data["responses"].append(error(400, "illegal_argument_exception"))
+        return Reply.of(200, data)
+
+    client = wrap()
+    relay.intercept = refuse_the_second
+    lines = [{}, EXPLICIT, {}, EXPLICIT | {"query": {"match": {"body": "zeppelin"}}}]
+    reply = client.msearch(index=articles, body=lines, filter_path="responses.hits.hits._source")
+    assert [len(each["hits"]["hits"]) for each in reply["responses"]] == [2]
 
 
 def test_the_engines_spelling_of_its_highlight_limit_is_learnt_once(wrap, relay, articles):
@@ -244,6 +260,24 @@ def test_a_model_that_hangs_holds_no_search_past_its_deadline_and_is_given_no_mo
     reasons = [snippets(client.search(index=articles, body=EXPLICIT), "fallback_reason")[0] for _ in range(2)]
     released.set()
     assert (reasons, started) == (["deadline", "overload"], [1])
+
+
+def test_the_model_still_serves_after_the_application_forks(engine_url, articles):
+    script = f"""
+import os
+from opensearchpy import OpenSearch
+from es_plugin_bridge import with_snippets
+
+client = with_snippets(OpenSearch({engine_url!r}), fields=["body"], deadline=10)
+search = lambda: client.search(index={articles!r}, body={EXPLICIT!r})["hits"]["hits"][0]["snippet"]["fallback_reason"]
+print(search(), flush=True)
+if os.fork():
+    os.wait()
+else:
+    print(search(), flush=True)
+    os._exit(0)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["fits", "fits"]
 
 
 def test_callers_with_different_credentials_share_no_cache(elastic, articles, model):
