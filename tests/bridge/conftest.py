@@ -1,6 +1,10 @@
-"""A small index that the bridge's tests share."""
+"""A small index that the bridge's tests share, and one loaded model."""
+
+import functools
 
 import pytest
+
+from snippetizer import rewrite
 
 ARTICLES = {
     "ferry": {
@@ -25,3 +29,14 @@ ARTICLES = {
 @pytest.fixture(scope="session")
 def articles(make_index):
     return make_index(ARTICLES)
+
+
+@pytest.fixture(scope="session")
+def load_writer():
+    return functools.cache(rewrite.load_writer)
+
+
+@pytest.fixture(autouse=True)
+def one_model(monkeypatch, load_writer):
+    """Each new wrapper would load it again, which takes longer than most tests. Caches of drafts stay apart."""
+    monkeypatch.setattr(rewrite, "load_writer", load_writer)
