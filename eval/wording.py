@@ -1,5 +1,6 @@
 """How figures are written, the same in terminals and on pages."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from snippetizer.cli.output import terminal_safe
@@ -8,7 +9,7 @@ from .resampling import Difference
 
 
 def number(value: float | None, signed: bool = False) -> str:
-    return "–" if value is None else format(value, "+z,.1f" if signed else "z,.1f")
+    return "–" if value is None or math.isnan(value) else format(value, "+z,.1f" if signed else "z,.1f")
 
 
 def interval(bounds: Sequence[float], signed: bool = False) -> str:

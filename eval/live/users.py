@@ -99,6 +99,8 @@ def gather(events: Iterable[Search | Click], name: str | None, counts: Counter[s
         pages = (_Page(Search(**orjson.loads(fields)), *rest) for fields, *rest in db.execute(_PAGES, [traffic.name]))
         for _, own_pages in groupby(pages, lambda page: page.search.user):
             _add_user(traffic, list(own_pages))
+    if not any(arm.users for arm in traffic.arms.values()):
+        raise SnippetizerError("Every user was seen in several arms. The analysis needs each user kept in one.")
     order = traffic.splits[0] if traffic.splits else sorted(traffic.arms, key=lambda arm: (arm != "engine", arm))
     traffic.arms = {arm: traffic.arms[arm] for arm in [*order, *traffic.arms]}
     return traffic

@@ -145,6 +145,11 @@ def test_empty_and_newer_logs_are_refused(run):
     assert "newer Snippetizer" in run(lines(search("1", 0) | {"snippetizer_log": 2}), options=["--skip-bad"]).stderr
 
 
+def test_logs_in_which_no_user_keeps_to_one_arm_are_refused(run):
+    log = lines(search("1", 0, split=None), search("2", 5, arm="engine", split=None))
+    assert "Every user was seen in several arms" in run(log).stderr
+
+
 def test_several_experiments_need_a_name(run):
     log = lines(search("1", 0), search("2", 5, experiment="next"), click("2", 6))
     assert "--name. The logs hold: next, trial" in run(log).stderr
