@@ -12,6 +12,7 @@ const REASONS = {
   deadline: "out of time",
   overload: "the server is busy",
   language: "not English",
+  unsuitable: "not one ordinary sentence",
   error: "the model failed",
 };
 
