@@ -34,7 +34,7 @@ class Hit:
 
     def choices(self) -> list[Choice]:
         """Its best sentences, best first."""
-        return select(self.query, self._pages, self._title)
+        return select(self.query, self._pages, self._title, self._limit)
 
     def passage(self, choice: Choice) -> Passage:
         return make_passage(self._pages[choice.value], choice.value, choice.sentence, choice.heading, self._limit)

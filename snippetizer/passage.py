@@ -25,9 +25,15 @@ _REFUTATION = re.compile(
     r"(?:not (?:true|so|the case|correct)|false|untrue|wrong|a (?:myth|lie|hoax))"
     r"|(?:Wrong|False|Not true|Not so)[.!])"
 )
+_ANNOUNCES = r"(?::|\.\.\.|…)"
+_COLONS = (":", "：", "...", "…")
 _UNFINISHED = re.compile(
     r"\b(?:following\b.*|follows|below|this|these|so|are|is|be|includes?|including|with|of|to|as|by|not|use|run|do|can"
-    r"|must|should|example|define|either|if|when|that|said|says|wrote)(?::|\.\.\.)$"
+    rf"|must|should|example|define|either|if|when|that|said|says|wrote){_ANNOUNCES}$"
+)
+# The end of a sentence that is whole without the example that it points to.
+_POINTER = re.compile(
+    rf"(?:, (?:like (?:so|this)|as follows|as (?:shown )?below|for (?:example|instance)|e\.g\.))?{_ANNOUNCES}$"
 )
 _FURTHEST_LEAD_IN = 200  # sentences
 _LONGEST_LIST = 20  # sentences
@@ -94,7 +100,8 @@ def make_passage(page: Page, value: int, sentence: Sentence, heading: Sentence |
                 return made
         if is_unfinished(page.words(sentence)):
             return replace(made, is_prose=False)
-    bodies = [_ended(body) for body in bodies] if sentence.kind is not Kind.CODE else bodies
+    if _announces(page, sentence):
+        bodies = [_ended(body) for body in bodies]
     if before and (made := passage(before, bodies[0], [])).fits(limit):
         return made
     alone = [passage([], body, []) for body in bodies]
@@ -103,15 +110,27 @@ def make_passage(page: Page, value: int, sentence: Sentence, heading: Sentence |
 
 def is_unfinished(sentence: str) -> bool:
     """Whether a sentence says nothing without the list or example that it announces."""
-    return sentence.endswith((":", "...")) and _UNFINISHED.search(sentence[-40:]) is not None
+    pointer = _POINTER.search(sentence[-40:]) if sentence.endswith(_COLONS) else None
+    return pointer is not None and pointer[0][0] != "," and _UNFINISHED.search(sentence[-40:]) is not None
+
+
+def _announces(page: Page, sentence: Sentence) -> bool:
+    """Whether a sentence ends with a colon, or with dots that lead to a list or code and so do not trail off."""
+    words = page.words(sentence)
+    if sentence.kind is Kind.CODE or not words.endswith(_COLONS):
+        return False
+    following = page.at(sentence.end)
+    return words.endswith(":") or (following is not None and following.kind in (Kind.ITEM, Kind.CODE))
 
 
 def _ended(parts: list[Edit]) -> list[Edit]:
     """A sentence with a full stop in the place of a colon that now announces nothing."""
     start, end, text = parts[-1]
-    if not text.endswith(":") or text.count(" ") < 3 or is_unfinished(text):
+    pointer = _POINTER.search(text, max(len(text) - 40, 0))
+    if not pointer or text.count(" ", 0, pointer.start()) < 3 or is_unfinished(text):
         return parts
-    return [*parts[:-1], (start, end, text[:-1] + ".")]
+    stop = end - len(pointer[0])
+    return [*parts[:-1], (start, stop, text[: pointer.start()]), (stop, end, ".")]
 
 
 def _tidy(text: Traced) -> tuple[Traced, tuple[Range, ...]]:
@@ -136,8 +155,9 @@ def _spaces(text: str) -> Iterator[Edit]:
 
 def _leading(page: Page, line: Sentence) -> list[Edit]:
     """A heading or lead-in, ready to stand before a sentence."""
-    joint = " " if page.text[line.end - 1] in ".:?!…。：" else ": "
-    return [page.visible.part(line.content, line.end), (line.end, line.end, joint)]
+    end = line.content + len(page.words(line).removesuffix("...").removesuffix("…"))
+    joint = " " if page.text[end - 1] in ".:?!。：" else ": "
+    return [page.visible.part(line.content, end), (end, end, joint)]
 
 
 def _lead_ins(page: Page, sentence: Sentence) -> tuple[list[Sentence], Sentence | None]:
@@ -152,7 +172,9 @@ def _lead_ins(page: Page, sentence: Sentence) -> tuple[list[Sentence], Sentence 
         disowned = is_label(page.words(heading)) and not _is_corrected(page, heading, sentence)
         if disowned or (listed and _FORBIDDING.search(page.words(heading))):
             needed.insert(0, heading)
-    introduces = found and not needed and listed and page.words(found[-1]).endswith(":")
+    announced = found and not needed and _announces(page, found[-1])
+    # One line of a longer example is not what its introduction describes.
+    introduces = announced and (listed or (sentence.kind is Kind.CODE and _example(page, found[-1])))
     return needed, found[-1] if introduces else None
 
 
@@ -183,7 +205,7 @@ def _introductions(page: Page, sentence: Sentence) -> list[Sentence]:
                 found.append(line)
         elif line.kind is sentence.kind and line.kind in (Kind.ROW, Kind.CODE):
             header = line if line.kind is Kind.ROW else None
-        elif words.endswith((":", "：", "...")) or (depth and (words[-1].isalpha() or "following" in words)):
+        elif words.endswith(_COLONS) or (depth and (words[-1].isalpha() or "following" in words)):
             found.append(line)
             break
         elif sentence.kind is not Kind.PROSE or not _is_unmarked_item(page, line):
@@ -218,7 +240,8 @@ def _refutation(page: Page, sentence: Sentence) -> list[Edit]:
 
 def _example(page: Page, sentence: Sentence) -> list[Edit]:
     """The whole of the short list, or the one line of code, that a sentence announces."""
-    if not page.words(sentence).endswith((":", "...")):
+    names_a_list = sentence.kind is Kind.ITEM and page.text[sentence.end - 1].isalnum()
+    if not names_a_list and not _announces(page, sentence):
         return []
     lines: list[Sentence] = []
     for line in islice(page.after(sentence.end), _LONGEST_LIST + 1):
@@ -227,12 +250,12 @@ def _example(page: Page, sentence: Sentence) -> list[Edit]:
         ):
             break
         lines.append(line)
-    if len(lines) > (1 if lines and lines[0].kind is Kind.CODE else _LONGEST_LIST) or (
-        lines and 0 < lines[0].depth <= sentence.depth
-    ):
+    if not lines or len(lines) > (1 if lines[0].kind is Kind.CODE else _LONGEST_LIST):
+        return []
+    if 0 < lines[0].depth <= sentence.depth or _announces(page, lines[-1]):
         return []
     parts: list[Edit] = []
     for line in lines:
-        joint = "; " if parts and parts[-1][2][-1] not in ".,;!?" else " "
+        joint = "; " if parts and parts[-1][2][-1] not in ".,;!?" else ": " if names_a_list and not parts else " "
         parts += [(line.start, line.start, joint), page.visible.part(line.start, line.end)]
     return parts

@@ -9,23 +9,34 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from operator import attrgetter, itemgetter
 
-from .language import fold
+from .language import fold, word_set
 from .passage import is_unfinished
 from .query import Match, Query, Term
 from .read import Kind, Page, Sentence
-from .standalone import leans
+from .standalone import is_fragment, leans, openings
 
 _MOST_SCORED, _MOST_PASSED_OVER = 10, 40  # sentences
 _LEAST_PROMISE = 0.55  # of the best sentence's
 _SENTENCE_CHARS = 130
-_KIND_WEIGHTS = {Kind.PROSE: 1.0, Kind.ITEM: 1.0, Kind.ROW: 0.8, Kind.CODE: 0.4, Kind.ASIDE: 0.3, Kind.HEADING: 0.1}
+_KIND_WEIGHTS = {Kind.PROSE: 1.0, Kind.ITEM: 1.0, Kind.ROW: 0.8, Kind.CODE: 0.3, Kind.ASIDE: 0.3, Kind.HEADING: 0.1}
 # What a term is worth, against its worth in the sentence itself, when it is only in the heading or the sentence before.
 _IN_HEADING, _IN_PREVIOUS = 0.6, 0.35
 _SPARE = 0.6
-_SIDE_BY_SIDE = 0.15
+_SIDE_BY_SIDE = 0.1
 _LEANING = 0.9
 _UNFINISHED = 0.8
 _NO_ANSWER = 0.7
+_FRAGMENT = 0.45
+_TOO_LONG = 0.3  # A sentence over the limit is worth the share of it that fits, to this power.
+_LONGEST_NAME = 2  # terms. Of a name's mentions the first says most, however long it is.
+_VAGUE = 0.4
+# Words that frame a question. They are often rare in a document, and yet say little about what is wanted.
+_VAGUE_WORDS = word_set(
+    """anyone anything available called exist exists get happen happens just kind known make name need one own papers
+    possible sort still term type use used using want way"""
+)
+_NO_SUBJECT = re.compile(r"(?:It|This|These|They) |[A-Z][a-z]+s (?:an?|the|you|\w+ing) ")
+_VERB = re.compile(r"['’]s | (?:are|can|do|have|may|must|should|were|will|you|[a-z]+(?:s|ed))\b")
 # What the answer to a kind of question must have.
 _ANSWERS = (
     (re.compile(r"^when\b|\b(?:what|which) (?:year|date|decade)\b", re.I), re.compile(r"\d|centur")),
@@ -61,28 +72,31 @@ def first_query_sentence(query: Query, pages: Sequence[Page]) -> Choice | None:
     return next((Choice(value, sentence) for value, page in enumerate(pages) for sentence in page.after()), None)
 
 
-def select(query: Query, pages: Sequence[Page], title: str | None) -> list[Choice]:
+def select(query: Query, pages: Sequence[Page], title: str | None, limit: int) -> list[Choice]:
     """The best sentences, best first: just one if it contains the whole query. None only if there is no text."""
     title = _bare(title or "")
     if not query.is_question:
         for value, page in enumerate(pages):
-            for sentence, start in islice(_containing(query.whole, page), _MOST_PASSED_OVER):
-                if start >= sentence.content and _informs(page, sentence, title):
-                    return [Choice(value, sentence, _subject(page, sentence))]
+            if sentence := _first_alone(query, page, title, limit):
+                return [Choice(value, sentence, _subject(page, sentence, title))]
     found = [query.find(page.folded) for page in pages]
     counts = Counter(match.term for matches in found for match in matches)
     sentences = sum(len(page.text) for page in pages) / _SENTENCE_CHARS + 1
-    weights = {term: math.log(1 + sentences / n) * (_SPARE if term.spare else 1) for term, n in counts.items()}
+    weights = {term: math.log(1 + sentences / n) * _worth(term) for term, n in counts.items()}
     answer = next((answer for question, answer in _ANSWERS if question.search(query.text)), None)
     scored = [
         choice
         for value, (page, matches) in enumerate(zip(pages, found, strict=True))
-        for choice in _Scorer(page, value, matches, weights, title, answer).choices()
+        for choice in _Scorer(page, value, matches, weights, title, answer, limit).choices()
     ]
     if not scored:
         return _opening(pages, title)
     scored.sort(key=lambda choice: (-choice.score, choice.value, choice.sentence.start))
     return [Choice(each.value, each.sentence, each.heading, each.score / scored[0].score) for each in scored]
+
+
+def _worth(term: Term) -> float:
+    return _SPARE if term.spare else _VAGUE if _VAGUE_WORDS.issuperset(term.words) else 1
 
 
 def _containing(term: Term | None, page: Page) -> Iterator[tuple[Sentence, int]]:
@@ -91,6 +105,22 @@ def _containing(term: Term | None, page: Page) -> Iterator[tuple[Sentence, int]]
         sentence = page.at(start)
         if sentence and end <= sentence.end:
             yield sentence, start
+
+
+def _first_alone(query: Query, page: Page, title: str, limit: int) -> Sentence | None:
+    """The first sentence that informs and has the whole query. If it leans, the next one that fits and does not."""
+    first = None
+    for sentence, start in islice(_containing(query.whole, page), _MOST_PASSED_OVER):
+        if sentence == first or start < sentence.content or not _informs(page, sentence, title):
+            continue
+        words = page.words(sentence)
+        alone = not leans(words) or _subject(page, sentence, title) or len(openings(page, sentence)) > 1
+        if first:
+            return sentence if alone and len(words) <= limit and words[0].isalpha() else first
+        if alone:
+            return sentence
+        first = sentence
+    return first
 
 
 def _opening(pages: Sequence[Page], title: str) -> list[Choice]:
@@ -108,12 +138,14 @@ def _opening(pages: Sequence[Page], title: str) -> list[Choice]:
     return [Choice(best.value, best.sentence)] if best else []
 
 
-def _subject(page: Page, sentence: Sentence) -> Sentence | None:
-    """The heading just above a sentence that opens with `It` or `This`, and so is likely to be about it."""
-    if not page.words(sentence).startswith(("It ", "This ", "These ", "They ")) or sentence.start != sentence.block:
+def _subject(page: Page, sentence: Sentence, title: str) -> Sentence | None:
+    """The heading just above a sentence that names no subject of its own, and so is likely to be about it."""
+    words = page.words(sentence)
+    verbless = len(words) < 80 and words.isascii() and not _VERB.search(words)
+    if sentence.start != sentence.block or not (verbless or _NO_SUBJECT.match(words)):
         return None
-    above = next(page.before(sentence.block), None)
-    return above if above and above.kind is Kind.HEADING else None
+    above = next((line for line in islice(page.before(sentence.block), 3) if line.kind is not Kind.ASIDE), None)
+    return above if above and above.kind is Kind.HEADING and not _is_title(page.words(above), title) else None
 
 
 def _bare(text: str) -> str:
@@ -121,7 +153,11 @@ def _bare(text: str) -> str:
 
 
 def _is_title(words: str, title: str) -> bool:
-    return bool(title) and len(words) < 2 * len(title) + 10 and _bare(words) == title
+    """Whether a sentence is the title, or a long part of it."""
+    if not title or len(words) > 2 * len(title) + 10:
+        return False
+    bare = _bare(words)
+    return bare == title or (len(bare) > 20 and bare in title)
 
 
 def _is_heading(page: Page, sentence: Sentence) -> bool:
@@ -135,7 +171,8 @@ def _is_heading(page: Page, sentence: Sentence) -> bool:
 def _weight(page: Page, sentence: Sentence, title: str) -> float:
     if _is_title(page.words(sentence), title):
         return 0.01
-    return _KIND_WEIGHTS[Kind.HEADING if _is_heading(page, sentence) else sentence.kind]
+    weight = _KIND_WEIGHTS[Kind.HEADING if _is_heading(page, sentence) else sentence.kind]
+    return _FRAGMENT if weight == 1 and is_fragment(page.words(sentence)) else weight
 
 
 def _informs(page: Page, sentence: Sentence, title: str) -> bool:
@@ -152,6 +189,7 @@ class _Scorer:
     weights: dict[Term, float]
     title: str
     answer: re.Pattern[str] | None
+    limit: int
 
     def choices(self) -> Iterator[Choice]:
         sentences: dict[Sentence, Sentence | None] = {}
@@ -170,7 +208,7 @@ class _Scorer:
                 sentences.setdefault(below)
             else:
                 sentences[sentence] = None
-                if not floor and sentence.kind in (Kind.PROSE, Kind.ITEM):
+                if not floor and _informs(self.page, sentence, self.title):
                     floor = promise * _LEAST_PROMISE
         for sentence, heading in sentences.items():
             yield self._score(sentence, heading)
@@ -216,5 +254,7 @@ class _Scorer:
         score *= _weight(page, sentence, self.title) * (_LEANING if leans(words) else 1)
         score *= _UNFINISHED if is_unfinished(words) else 1
         score *= _NO_ANSWER if self.answer and not self.answer.search(words) else 1
+        if len(weights) > _LONGEST_NAME:
+            score *= min(self.limit / len(words), 1) ** _TOO_LONG
         adds = heading and any(shares[match.term] < 1 for match in above)
-        return Choice(self.value, sentence, heading if adds else _subject(page, sentence), score)
+        return Choice(self.value, sentence, heading if adds else _subject(page, sentence, self.title), score)

@@ -11,9 +11,10 @@ from .traced import Edit, Range
 
 _CONNECTIVE = re.compile(
     r"(?:(?:But|And|Or|Yet)(?! (?:else|for|another|again|not|also|so|then|yet)\b),?"
-    r"|(?:Additionally|Also|Alternatively|And yet|Besides|By contrast|For example|For instance|Furthermore|However"
-    r"|In addition|In contrast|Indeed|Lastly|Likewise|Meanwhile|Moreover|Nevertheless|Nonetheless|On the other hand"
-    r"|Plus|Similarly|So|Still|Therefore|Thus) ?,) (?=\S+ \S+ \S)",
+    r"|(?:Accordingly|Additionally|Also|Alternatively|And yet|As a result|Besides|By contrast|Consequently|Conversely"
+    r"|Finally|For example|For instance|Further|Furthermore|Hence|However|In addition|In contrast|In other words"
+    r"|In particular|Indeed|Lastly|Likewise|Meanwhile|(?:More )?specifically|Moreover|Nevertheless|Nonetheless"
+    r"|On the other hand|Plus|Similarly|So|Still|That is|Therefore|Thus) ?,) (?=\S+ \S+ \S)",
     re.I,
 )
 _PRONOUN = re.compile(r"(He|She|His|Her) (?=[a-z])")
@@ -60,15 +61,32 @@ _SPEAKS = re.compile(f" {_SPEECH}")
 _VERB_FOLLOWS = re.compile(r"(?:, \d\d,)? (?!and |of |or )[a-z]")
 _AS_A_THING = re.compile(r"\b(?:it|its|they|their)\b")
 _LEANING = re.compile(
-    r"(?:He|She|It|They|This|That|These|Its|His|Her|Their"
-    r"|The (?:firm|company|group|club|man|woman|pair|latter|former)) "
+    r"(?:[\w']++,? ){0,3}(?:it(?! (?:is|was|has been|can be|may be) (?:\w+ ){1,3}(?:that|to)\b| appears| seems)"
+    r"|th(?:is|ese)(?! (?:paper|report|note|study|article|guide|page|document|policy|week|month|year)\b)) "
+    r"|(?:(?:[\w']++ ){0,2}[\w']++, |but |and )?"
+    r"(?:(?:he|she|they|that|here)(?:['’]\w+)?|such|its|his|her|their|another|one example"
+    r"|the (?:latter|former|above|same|other|(?:firm|company|group|club|man|woman|pair)(?! who| that)"
+    r"|(?:method|theory|problem|approach|technique|analysis|result)s?(?! of| for))) ",
+    re.I,
 )
+# A purpose or a means with no main clause: `To book a cabin:`.
+_CAPTION = re.compile(r"(?:to \w+|using|as well as) (?:(?!\b(?:is|are|can|will|you|use|run)\b)[^,])*+$", re.I)
+_CODE = re.compile(r"`[^`]*+`")
 _FURTHEST = 20_000  # characters
 
 
 def leans(sentence: str) -> bool:
     """Whether a sentence opens with something that only an earlier one explains."""
     return _LEANING.match(sentence) is not None
+
+
+def is_fragment(sentence: str) -> bool:
+    """Whether it is plainly no statement: a few words with no stop, or the caption of an example."""
+    if sentence[-1] not in '.!:"”' and sentence.isascii() and _CODE.sub("", sentence).count(" ") < 4:
+        return True
+    connective = _CONNECTIVE.match(sentence)
+    start = connective.end() if connective else 0
+    return (sentence.endswith((":", "...", "…")) or start > 0) and _CAPTION.match(sentence, start) is not None
 
 
 def openings(page: Page, sentence: Sentence) -> list[list[Edit]]:

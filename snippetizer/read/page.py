@@ -128,7 +128,8 @@ class Page:
             words = text[start:end]
             if low + end <= chunk or low + start >= chunk + _CHUNK or not _SEEN.search(words):
                 continue
-            aside = not _WORDY.search(words) or (kind in (Kind.PROSE, Kind.HEADING) and is_aside(words))
+            wordless = kind is not Kind.CODE and not _WORDY.search(words)
+            aside = wordless or (kind in (Kind.PROSE, Kind.HEADING) and is_aside(words))
             opens = start == ranges[0][0]
             sentences.append(
                 Sentence(

@@ -1,4 +1,4 @@
-"""Plain text and Markdown: finds the blocks, joins lines that were wrapped, and drops inline markup."""
+"""Plain text, Markdown and reStructuredText: finds the blocks, joins wrapped lines, and drops inline markup."""
 
 import re
 from collections.abc import Iterator
@@ -8,22 +8,26 @@ from ..traced import Edit, Traced
 from .blocks import MARKERS, Kind
 from .html import ELEMENTS, ENTITY, INLINE, decode
 
-_SIGN = re.compile(r"^(?:```|~~~|#{1,6} \S)", re.M)
+_SIGN = re.compile(r"^(?:```|~~~|#{1,6} \S|(?<=\w\n)[-=]{4,}+$)", re.M)
 _LINE = re.compile(
     r"(?P<indent>[ \t]*+)(?:>[ ](?!>))*+(?:"
     r"(?P<fence>```++(?!.*`)|~~~++).*"
     r"|(?P<heading>#{1,6}[ \t]+)"
-    r"|(?P<rule>[-=*_|:+][-=*_|:+ \t]{2,}+$)"
+    r"|(?P<rule>[-=*_|:+^][-=*_|:+^ \t]{2,}+$)"
     r"|(?P<item>(?:[-*+•▪◦‣–·]|\d{1,2}[.)]|\(?[a-z]\))[ \t]+(?:\[[ xX]\] )?)"
     r"|(?P<row>\|[ ]*)"
     r"|(?P<prompt>(?=\$ [a-z./]|>>> ))"
-    r"|(?P<unseen>(?:!!!|\?\?\?|:::) ?\w.*|\[[^\]]{1,200}\]: \S+.*|>$)"
+    r"|(?P<unseen>(?:!!!|\?\?\?|:::) ?\w.*|\[[^\]]{1,200}\]: \S+.*|>$"
+    r"|(?:\.\. (?:[_|]|[\w-]++::$|(?:image|figure|code|code-block)::)|:(?:target|alt|align|width|height):).*)"
     r")?"
 )
 _FRONT_MATTER = re.compile(r"---\n(?:[\w-]++:.*+\n(?:[ -] .*+\n)*+){1,50}---\n")
 _TARGET = r"(?:\((?:[^()\n]|\([^()\n]{0,100}+\)){0,500}+\)|\[[^\[\]\n]{0,100}+\])"
+_MENU = re.compile(rf"(?:\[[^\[\]]{{1,40}}+\]{_TARGET}[-–|·•/ ]*+)++")
 _SPANS = (
-    rf"(?P<kept>{Kind.CODE}.*|`[^`\n]{{1,300}}+`)"
+    r"`(?P<doubled>`[^`\n]{1,300}+`)`|`(?P<reference>\w[^`<\n]{0,300}?)(?: <[^`\n]{1,500}+)?`__?(?!\w)"
+    r"|(?<!\w):[a-z:]{3,20}+(?<=:)(?=`)|(?<=\w):(?=:\n)"
+    rf"|(?P<kept>{Kind.CODE}.*|`[^`\n]{{1,300}}+`)"
     rf"|!\[[^\[\]\n]{{0,300}}+\]{_TARGET}"
     rf"|(?<![\w\]])\[(?!\d+\]\[)(?P<link>(?:[^\[\]\n]|\[[^\[\]\n]{{0,300}}+\]){{1,900}}+)\]{_TARGET}"
     r"|(?<![\w*])(?P<stars>\*{1,3}+|_(?!_))(?P<stressed>[^\s*_][^*\n]{0,300}?)(?<![\s_])(?P=stars)(?![\w*])"
@@ -31,6 +35,7 @@ _SPANS = (
 )
 _TAGS = rf"|</?(?:{ELEMENTS})(?:\s[^<>]{{0,1000}}+)?/?>|<!--[^<>]{{0,2000}}+>|(?P<entity>{ENTITY})"
 _MARKUP, _MARKUP_AND_TAGS = re.compile(_SPANS), re.compile(_SPANS + _TAGS)
+_MARKUP_SIGNS = ("](", "][", "*", "_", "\\", "<http", "``", ":`", "::")
 _CLOSING_TAG = re.compile(rf"</(?:{INLINE}|p|div|h\d)>")
 _ENDED = re.compile(r"[.!?:…。！？][\"'”’)\]*_]{0,3}$")
 _UNFINISHED = re.compile(r"(?:[,;(&]|\b(?:a|an|and|as|at|by|for|from|in|is|not|of|on|or|that|the|to|was|with))$")
@@ -50,7 +55,7 @@ def read_plain(source: Traced, *, tags: bool) -> Traced:
     page = source.edit(_blocks(source.text))
     page = page.edit(_wraps(page.text))
     markup = _MARKUP_AND_TAGS if tags and _CLOSING_TAG.search(page.text) else _MARKUP
-    if markup is _MARKUP_AND_TAGS or any(sign in page.text for sign in ("](", "][", "*", "_", "\\", "<http")):
+    if markup is _MARKUP_AND_TAGS or any(map(page.text.__contains__, _MARKUP_SIGNS)):
         page = page.edit(_inline(markup, page.text, 0, len(page.text)))
     return page
 
@@ -93,6 +98,8 @@ def _blocks(text: str) -> Iterator[Edit]:
         elif kind != "indent":
             fence = match["fence"] or ""
             yield start, end, ""
+        elif line[0] == "[" and _MENU.fullmatch(line) and not "".join(lines[number - 1 : number + 2 : 2]).strip():
+            yield start, content, Kind.ASIDE
         elif line[-1] not in '."' and _is_heading(lines, number):
             yield start, content, Kind.HEADING
         elif content > start:

@@ -7,8 +7,10 @@ from sentencex import get_sentence_boundaries
 
 from ..traced import Range
 
-_TOKENISED_END = re.compile(r" [.!?](?: [.!?’”)]| ['\"](?= ['\"]|$))*+(?= |$)")
-_PLAIN_END = re.compile(r"""\.(?:(?<= [a-z]{3}\.) (?=[A-Z][a-z])|" (?=(?:He|She|It|The|They) ))""")
+_TOKENISED_END = re.compile(r" [.!?](?:\)| [.!?’”)]| ['\"](?= ['\"]|$))*+(?= |$)|\.(?<=\d\.)(?= [a-z])")
+_PLAIN_END = re.compile(
+    r"\.(?:(?<= [a-z]{3}\.) (?=[A-Z][a-z])|(?:\"|(?<= [A-Za-uw-z]\.)) (?=(?:He|She|It|The|They|This|In|No) ))"
+)
 _CODE = re.compile(r"`[^`]{1,300}+`")
 _STOPS = str.maketrans(".!?\"'()[]", "_________")
 _NAME_WITH_MARK = re.compile(r"[^\s.!?:\"“] (?:[A-Z]\w*)[!?]$|^(?:Yahoo|Jeopardy|Wham|Yum)!$")

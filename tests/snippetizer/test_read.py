@@ -21,6 +21,8 @@ def blocks(text):
         ["She studied art.", "Nathan wrote poems."],
         ['"It is bad. We go now," he said.', "They went."],
         ["the wing in fig. 3 was tested .", "it 's 4.5 m long !", "' we are glad , ' she said ."],
+        ["it was tried at mach 1.3.", "the wing held (see fig. 2 .)", "it was cheap ."],
+        ["Let the fare be k.", "No ticket costs more."],
         ["Call `a. B()` first.", "Then stop."],
         ["😀 A lone \ud800 half.", "It is kept."],
     ],
@@ -52,6 +54,19 @@ def test_markdown_blocks_have_their_kinds():
         (Kind.CODE, "# not a heading"),
         (Kind.ROW, "Who | Fare"),
         (Kind.ROW, "Dogs | free"),
+    ]
+
+
+def test_restructured_text_loses_its_markup():
+    text = (
+        '<h1 align="center">Ferry</h1>\n\nFares\n=====\n\n.. image:: map.png\n   :alt: A map\n\n'
+        "Call ``pay`` first. See :func:`refund`, `the rules <https://example.com>`_ and `our map`_. Run it::\n"
+    )
+    assert [words for _, words in blocks(text)][1:] == [
+        "Fares",
+        "Call `pay` first.",
+        "See `refund`, the rules and our map.",
+        "Run it:",
     ]
 
 

@@ -17,6 +17,14 @@ def snip(text, **options):
         ("So far the ferry is on time.", "So far the ferry is on time."),
         ("You can book the ferry online:\n\n```\na\nb\n```", "You can book the ferry online."),
         ("The ferry stops are:\n- Oban\n- Mull", "The ferry stops are: Oban; Mull"),
+        ("- Ferry stops\n  - Oban\n  - Mull", "Ferry stops: Oban; Mull"),
+        ("Finally, the ferry sailed on time.", "The ferry sailed on time."),
+        ("You can book the ferry online...\n\n```\na\nb\n```", "You can book the ferry online."),
+        ("You can book the ferry online, like so:\n\n```\na\nb\n```", "You can book the ferry online."),
+        ("We waited for the ferry and waited...", "We waited for the ferry and waited..."),
+        ("You can stop the ferry early:\n\n```\nstart()\n...\nstop()\n```", "You can stop the ferry early."),
+        ("Book a cabin with...\n\n```\nferry book\n```", "Book a cabin with: ferry book"),
+        ("To stop it:\n\n```\nferry start\nhalt\n```", "ferry start"),
     ],
 )
 def test_a_sentence_does_not_lean_on_its_neighbours(text, expected):

@@ -1,0 +1,51 @@
+import pytest
+
+from snippetizer import Document, Snippetizer
+
+
+def snip(query, document, **options):
+    return Snippetizer(method="extractive").snippets(query, [document], **options)[0].text
+
+
+@pytest.mark.parametrize(
+    "passed_over",
+    [
+        "- Night ferry",
+        "To book the night ferry:\n\n```\nopen()\nbook()\n```",
+        "[Night ferry times](/times) - [Fares and other charges](/fares)",
+        "In this case the night ferry waits.",
+        "Night ferry aside, it has no cabins.",
+    ],
+)
+@pytest.mark.parametrize("query", ["night ferry", "is there a night ferry?"])
+def test_a_statement_that_stands_alone_is_preferred(query, passed_over):
+    text = f"Boats are blue.\n\n{passed_over}\n\nThe night ferry leaves at nine."
+    assert snip(query, text) == "The night ferry leaves at nine."
+
+
+@pytest.mark.parametrize("first", ["It is known that the ferry is slow.", "This report says the ferry is slow."])
+def test_a_pronoun_that_points_at_nothing_earlier_is_no_fault(first):
+    assert snip("ferry", f"Boats are blue. {first} The ferry is red.") == first
+
+
+def test_of_equal_answers_the_one_that_fits_wins():
+    long = "The night ferry has cabins " + "and decks " * 12 + "for all."
+    text = f"{long} The night ferry has six cabins."
+    assert snip("does the night ferry have cabins?", text, max_chars=80) == "The night ferry has six cabins."
+    assert snip("does the night ferry have cabins?", text, max_chars=300) == long
+
+
+def test_words_that_frame_a_question_count_for_less():
+    text = "Just ask the purser at the desk. The lockers are on deck two. All lockers are free."
+    assert snip("can I just take a locker", text) == "The lockers are on deck two."
+
+
+def test_each_sentence_of_a_long_title_is_passed_over():
+    title = "The wear of ferry ramps in winter. Part two."
+    assert snip("ferry ramps", Document(f"{title} Salt eats ferry ramps.", title=title)) == "Salt eats ferry ramps."
+
+
+@pytest.mark.parametrize("line", ["A timetable for the ferry.", "Shows the times of the ferry."])
+def test_a_line_without_a_subject_takes_its_heading(line):
+    assert snip("ferry", f"## Tidewatch\n\n[Source](/s) - [Manual](/m)\n\n{line}") == f"Tidewatch: {line}"
+    assert snip("ferry", Document(f"# Tidewatch\n\n{line}", title="Tidewatch")) == line
