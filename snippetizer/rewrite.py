@@ -1,6 +1,7 @@
 """Rewrite: the trained model shortens a sentence for a query, and says how far it trusts each draft."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,17 +62,20 @@ class Writer:
         if folder.architecture != ARCHITECTURE:
             raise SnippetizerError(f"{folder.path} holds a '{folder.preset}' model, which does not write snippets.")
         self.id = folder.id
-        try:
-            self.strictness = float(folder.settings["strictness"])
-            self._width, self._drafts = int(folder.settings["beam"]), int(folder.settings["drafts"])
-            self._reader = Reader(Tokenizer.from_file(str(folder.path / TOKENIZER)))
-        except Exception as error:  # `tokenizers` raises nothing narrower
-            raise folder.damaged(f"its settings or tokenizer cannot be read: {error}") from None
-        self._encoder, self._decoder, self._checker = (
-            Graph(folder, name, threads=count, device=device)
-            # A decoding step is too small to gain from a second thread.
-            for name, count in (("encoder", threads), ("decoder", 1), ("checker", threads))
-        )
+        # ONNX Runtime loads a graph without the GIL, so the graphs load beside the tokenizer.
+        with ThreadPoolExecutor(threads) as pool:
+            graphs = [
+                pool.submit(Graph, folder, name, threads=count, device=device)
+                # A decoding step is too small to gain from a second thread.
+                for name, count in (("encoder", threads), ("decoder", 1), ("checker", threads))
+            ]
+            try:
+                self.strictness = float(folder.settings["strictness"])
+                self._width, self._drafts = int(folder.settings["beam"]), int(folder.settings["drafts"])
+                self._reader = Reader(Tokenizer.from_file(str(folder.path / TOKENIZER)))
+            except Exception as error:  # `tokenizers` raises nothing narrower
+                raise folder.damaged(f"its settings or tokenizer cannot be read: {error}") from None
+        self._encoder, self._decoder, self._checker = (graph.result() for graph in graphs)
 
     def encode(self, query: str, sentences: Sequence[str], limit: int) -> list[Encoded]:
         """Reads the sentences in one batch."""
