@@ -7,12 +7,11 @@ from itertools import islice, takewhile
 
 from .document import Span
 from .meaning import governs, is_label, label_length
-from .read import Kind, Page, Sentence
+from .read import INLINE_CODE, Kind, Page, Sentence
 from .standalone import openings
 from .traced import Edit, Range, Traced, merged
 
 _UNTIDY = re.compile(r"[\s\x00-\x1f\x7f-\x9f\xad\u200b\u2060]+")
-_CODE = re.compile(r"`(?! *`)([^`]{1,300}+)`")
 _FOOTNOTE = re.compile(r"(?<=[.,;\"”)])(?:\^?\[(?:\d{1,3}|citation needed|note \d+)\])+")
 _CORRECTION = re.compile(
     r"(?i:\W{0,3}(?:the )?(?:facts?|truth|true|reality|right|correct|good|do|instead|verdict|answer) ?(?:[-:.–—]|$))"
@@ -117,7 +116,7 @@ def is_unfinished(sentence: str) -> bool:
 def _announces(page: Page, sentence: Sentence) -> bool:
     """Whether a sentence ends with a colon, or with dots that lead to a list or code and so do not trail off."""
     words = page.words(sentence)
-    if sentence.kind is Kind.CODE or not words.endswith(_COLONS):
+    if sentence.kind in (Kind.CODE, Kind.ASIDE) or not words.endswith(_COLONS):
         return False
     following = page.at(sentence.end)
     return words.endswith(":") or (following is not None and following.kind in (Kind.ITEM, Kind.CODE))
@@ -141,7 +140,7 @@ def _tidy(text: Traced) -> tuple[Traced, tuple[Range, ...]]:
         text = text.sub(_FOOTNOTE, "")
     if "`" not in text.text:
         return text, ()
-    spans = [match.span() for match in _CODE.finditer(text.text)]
+    spans = [match.span() for match in INLINE_CODE.finditer(text.text)]
     code = tuple((start - 2 * number, end - 2 * number - 2) for number, (start, end) in enumerate(spans))
     return text.edit((at, at + 1, "") for start, end in spans for at in (start, end - 1)), code
 

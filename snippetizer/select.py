@@ -13,7 +13,7 @@ from .language import fold, word_set
 from .passage import is_unfinished
 from .query import Match, Query, Term
 from .read import Kind, Page, Sentence
-from .standalone import is_fragment, leans, openings
+from .standalone import is_fragment, leans
 
 _MOST_SCORED, _MOST_PASSED_OVER = 10, 40  # sentences
 _LEAST_PROMISE = 0.55  # of the best sentence's
@@ -27,7 +27,7 @@ _LEANING = 0.9
 _UNFINISHED = 0.8
 _NO_ANSWER = 0.7
 _FRAGMENT = 0.45
-_TOO_LONG = 0.3  # A sentence over the limit is worth the share of it that fits, to this power.
+_TOO_LONG, _LENGTH_POWER = 0.9, 0.2  # The power is of the share of the sentence that fits.
 _LONGEST_NAME = 2  # terms. Of a name's mentions the first says most, however long it is.
 _VAGUE = 0.4
 # Words that frame a question. They are often rare in a document, and yet say little about what is wanted.
@@ -36,6 +36,7 @@ _VAGUE_WORDS = word_set(
     possible sort still term type use used using want way"""
 )
 _NO_SUBJECT = re.compile(r"(?:It|This|These|They) |[A-Z][a-z]+s (?:an?|the|you|\w+ing) ")
+_PERSONAL = ("He ", "He'", "She ", "She'", "His ", "Her ")
 _VERB = re.compile(r"['’]s | (?:are|can|do|have|may|must|should|were|will|you|[a-z]+(?:s|ed))\b")
 # What the answer to a kind of question must have.
 _ANSWERS = (
@@ -114,10 +115,10 @@ def _first_alone(query: Query, page: Page, title: str, limit: int) -> Sentence |
         if sentence == first or start < sentence.content or not _informs(page, sentence, title):
             continue
         words = page.words(sentence)
-        alone = not leans(words) or _subject(page, sentence, title) or len(openings(page, sentence)) > 1
+        alone = not leans(words) or _subject(page, sentence, title)
         if first:
-            return sentence if alone and len(words) <= limit and words[0].isalpha() else first
-        if alone:
+            return sentence if alone and len(words) <= limit and words[0].isalpha() and words[-1] == "." else first
+        if alone or words.startswith(_PERSONAL):  # Most often the person whom the page is about.
             return sentence
         first = sentence
     return first
@@ -254,7 +255,7 @@ class _Scorer:
         score *= _weight(page, sentence, self.title) * (_LEANING if leans(words) else 1)
         score *= _UNFINISHED if is_unfinished(words) else 1
         score *= _NO_ANSWER if self.answer and not self.answer.search(words) else 1
-        if len(weights) > _LONGEST_NAME:
-            score *= min(self.limit / len(words), 1) ** _TOO_LONG
+        if len(weights) > _LONGEST_NAME and len(words) > self.limit:
+            score *= _TOO_LONG * (self.limit / len(words)) ** _LENGTH_POWER
         adds = heading and any(shares[match.term] < 1 for match in above)
         return Choice(self.value, sentence, heading if adds else _subject(page, sentence, self.title), score)

@@ -6,7 +6,7 @@ A wrong name is the worst fault that a snippet can have, so any doubt leaves the
 import re
 
 from .language import COMMON, word_set
-from .read import Kind, Page, Sentence
+from .read import INLINE_CODE, Kind, Page, Sentence
 from .traced import Edit, Range
 
 _CONNECTIVE = re.compile(
@@ -61,7 +61,7 @@ _SPEAKS = re.compile(f" {_SPEECH}")
 _VERB_FOLLOWS = re.compile(r"(?:, \d\d,)? (?!and |of |or )[a-z]")
 _AS_A_THING = re.compile(r"\b(?:it|its|they|their)\b")
 _LEANING = re.compile(
-    r"(?:[\w']++,? ){0,3}(?:it(?! (?:is|was|has been|can be|may be) (?:\w+ ){1,3}(?:that|to)\b| appears| seems)"
+    r"\([^()]*+\)$|(?:[\w']++,? ){0,3}(?:it(?! (?:is|was|has been|can be|may be) (?:\w+ ){1,3}(?:that|to)\b| appears| seems)"
     r"|th(?:is|ese)(?! (?:paper|report|note|study|article|guide|page|document|policy|week|month|year)\b)) "
     r"|(?:(?:[\w']++ ){0,2}[\w']++, |but |and )?"
     r"(?:(?:he|she|they|that|here)(?:['’]\w+)?|such|its|his|her|their|another|one example"
@@ -71,7 +71,6 @@ _LEANING = re.compile(
 )
 # A purpose or a means with no main clause: `To book a cabin:`.
 _CAPTION = re.compile(r"(?:to \w+|using|as well as) (?:(?!\b(?:is|are|can|will|you|use|run)\b)[^,])*+$", re.I)
-_CODE = re.compile(r"`[^`]*+`")
 _FURTHEST = 20_000  # characters
 
 
@@ -82,7 +81,7 @@ def leans(sentence: str) -> bool:
 
 def is_fragment(sentence: str) -> bool:
     """Whether it is plainly no statement: a few words with no stop, or the caption of an example."""
-    if sentence[-1] not in '.!:"”' and sentence.isascii() and _CODE.sub("", sentence).count(" ") < 4:
+    if sentence[-1] not in '.!:"”' and sentence.isascii() and INLINE_CODE.sub("", sentence).count(" ") < 4:
         return True
     connective = _CONNECTIVE.match(sentence)
     start = connective.end() if connective else 0

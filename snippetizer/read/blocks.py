@@ -1,5 +1,6 @@
 """The form that every format is read into: one block a line, led by a control character that gives its kind."""
 
+import re
 from enum import StrEnum
 
 
@@ -16,3 +17,4 @@ class Kind(StrEnum):
 
 MARKERS = "".join(Kind)
 CELL_BREAK = " | "
+INLINE_CODE = re.compile(r"`(?! *`)[^`]{1,300}+`")

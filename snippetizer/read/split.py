@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from sentencex import get_sentence_boundaries
 
 from ..traced import Range
+from .blocks import INLINE_CODE
 
-_TOKENISED_END = re.compile(r" [.!?](?:\)| [.!?’”)]| ['\"](?= ['\"]|$))*+(?= |$)|\.(?<=\d\.)(?= [a-z])")
+_TOKENISED_END = re.compile(
+    r" [.!?](?:\)| [.!?’”)]| ['\"](?= ['\"]|$))*+(?= |$)|\.(?:(?<=\d\.)|(?<=[a-z]{7}\.))(?= [a-z])"
+)
 _PLAIN_END = re.compile(
     r"\.(?:(?<= [a-z]{3}\.) (?=[A-Z][a-z])|(?:\"|(?<= [A-Za-uw-z]\.)) (?=(?:He|She|It|The|They|This|In|No) ))"
 )
-_CODE = re.compile(r"`[^`]{1,300}+`")
 _STOPS = str.maketrans(".!?\"'()[]", "_________")
 _NAME_WITH_MARK = re.compile(r"[^\s.!?:\"“] (?:[A-Z]\w*)[!?]$|^(?:Yahoo|Jeopardy|Wham|Yum)!$")
 _ABBREVIATION = re.compile(
@@ -29,7 +31,7 @@ _LOWER_START = re.compile(r"[a-z]+\b(?![.(_])|[,;)]")
 def split(text: str) -> list[Range]:
     """The sentences of a text with no line breaks, without the space round them."""
     if "`" in text:
-        text = _CODE.sub(lambda code: code[0].translate(_STOPS), text)
+        text = INLINE_CODE.sub(lambda code: code[0].translate(_STOPS), text)
     if " . " in text.replace(". . .", "") + " " or text.endswith(" ."):
         ends = [match.end() for match in _TOKENISED_END.finditer(text)]
     else:

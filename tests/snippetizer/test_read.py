@@ -21,7 +21,7 @@ def blocks(text):
         ["She studied art.", "Nathan wrote poems."],
         ['"It is bad. We go now," he said.', "They went."],
         ["the wing in fig. 3 was tested .", "it 's 4.5 m long !", "' we are glad , ' she said ."],
-        ["it was tried at mach 1.3.", "the wing held (see fig. 2 .)", "it was cheap ."],
+        ["it was tried at mach 1.3.", "the wing held (see fig. 2 .)", "it survived bending.", "it was cheap ."],
         ["Let the fare be k.", "No ticket costs more."],
         ["Call `a. B()` first.", "Then stop."],
         ["😀 A lone \ud800 half.", "It is kept."],

@@ -13,6 +13,7 @@ def snip(query, document, **options):
         "- Night ferry",
         "To book the night ferry:\n\n```\nopen()\nbook()\n```",
         "[Night ferry times](/times) - [Fares and other charges](/fares)",
+        "(The night ferry is older.)",
         "In this case the night ferry waits.",
         "Night ferry aside, it has no cabins.",
     ],
