@@ -61,7 +61,8 @@ _SPEAKS = re.compile(f" {_SPEECH}")
 _VERB_FOLLOWS = re.compile(r"(?:, \d\d,)? (?!and |of |or )[a-z]")
 _AS_A_THING = re.compile(r"\b(?:it|its|they|their)\b")
 _LEANING = re.compile(
-    r"\([^()]*+\)$|(?:[\w']++,? ){0,3}(?:it(?! (?:is|was|has been|can be|may be) (?:\w+ ){1,3}(?:that|to)\b| appears| seems)"
+    r"\([^()]*+\)$"
+    r"|(?:[\w']++,? ){0,3}(?:it(?! (?:is|was|has been|can be|may be) (?:\w+ ){1,3}(?:that|to)\b| appears| seems)"
     r"|th(?:is|ese)(?! (?:paper|report|note|study|article|guide|page|document|policy|week|month|year)\b)) "
     r"|(?:(?:[\w']++ ){0,2}[\w']++, |but |and )?"
     r"(?:(?:he|she|they|that|here)(?:['’]\w+)?|such|its|his|her|their|another|one example"
