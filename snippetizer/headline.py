@@ -18,7 +18,7 @@ def opening(text: str, sentences: int) -> str:
     page = Page(text[:_MAX_CHARS])
     prose = (sentence for sentence in page.after() if sentence.kind is Kind.PROSE)
     chosen = list(islice(prose, sentences)) or list(islice(page.after(), sentences))
-    return " ".join(page.words(sentence) for sentence in chosen)
+    return " ".join(page.words(sentence) for sentence in chosen).replace("`", "")
 
 
 class Headliner:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -17,6 +18,12 @@ from .runtime.words import END, FIRST_WORD, START, render, split_words
 
 ARCHITECTURE = "rewriter"
 VERDICTS = ("good", "unhelpful", "broken", "misleading")
+
+_MARGIN = 8.0  # in log-probability: the beam gives up on drafts this far behind the best
+# A misleading draft is worse than a broken one, and the checker underrates a second jump: on validation data, a quarter
+# of the drafts with two jumps that it trusted were misleading.
+_FEAR_OF_MISLEADING = 4.0
+_EACH_FURTHER_JUMP = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +60,12 @@ class Encoded:
     memory: Array
     syntax: Array
     heads: Array
+
+
+class _Spelt(NamedTuple):
+    text: str
+    sources: tuple[tuple[int, int], ...]
+    symbols: tuple[int, ...]
 
 
 class Writer:
@@ -100,10 +113,10 @@ class Writer:
         if not encoded:
             return []
         found = [self._spell(each, best) for each, best in zip(encoded, self._search(encoded, stop_at), strict=True)]
-        verdicts = iter(self.judge(encoded, [[each.symbols for each in drafts.values()] for drafts in found]))
+        verdicts = iter(self.judge(encoded, [[each.symbols for each in drafts] for drafts in found]))
         ranked = []
-        for drafts in found:
-            scored = [_scored(*spelt, hypothesis.score, next(verdicts)) for spelt, hypothesis in drafts.items()]
+        for each, drafts in zip(encoded, found, strict=True):
+            scored = [_scored(each.sentence, spelt, next(verdicts)) for spelt in drafts]
             ranked.append([draft for _, draft in sorted(scored, key=lambda pair: -pair[0])])
         return ranked
 
@@ -138,26 +151,24 @@ class Writer:
             step, state, start=START, end=END, width=self._width, max_steps=MAX_WORDS, margin=_MARGIN, stop_at=stop_at
         )
 
-    def _spell(
-        self, encoded: Encoded, hypotheses: Sequence[Hypothesis]
-    ) -> dict[tuple[str, tuple[tuple[int, int], ...]], Hypothesis]:
-        """The likeliest hypotheses that differ in their text and fit, by their text and sources."""
-        spelt: dict[tuple[str, tuple[tuple[int, int], ...]], Hypothesis] = {}
+    def _spell(self, encoded: Encoded, hypotheses: Sequence[Hypothesis]) -> list[_Spelt]:
+        """The likeliest hypotheses that fit and differ in their text."""
+        spelt: dict[str, _Spelt] = {}
         for hypothesis in hypotheses if encoded.complete else ():
             text, sources = render(encoded.sentence, encoded.reading.words, hypothesis.symbols)
-            if sources and len(text) <= encoded.limit and all(text != other for other, _ in spelt):
-                spelt[text, sources] = hypothesis
-                if len(spelt) == self._drafts:
-                    break
-        return spelt
+            if sources and len(text) <= encoded.limit:
+                spelt.setdefault(text, _Spelt(text, sources, hypothesis.symbols))
+            if len(spelt) == self._drafts:
+                break
+        return list(spelt.values())
 
 
-_MARGIN = 8.0
-
-
-def _scored(text: str, sources: tuple[tuple[int, int], ...], log_prob: float, verdicts: Array) -> tuple[float, Draft]:
-    good, unhelpful, _, _ = verdicts.tolist()
-    return float(np.log(good + 1e-9)) + 0.2 * log_prob, Draft(text, sources, good + unhelpful)
+def _scored(sentence: str, spelt: _Spelt, verdicts: Array) -> tuple[float, Draft]:
+    """A draft's merit, which ranks it among the others, and the draft with its trust."""
+    good, unhelpful, _, misleading = verdicts.tolist()
+    runs = sum(any(map(str.isalnum, sentence[start:end])) for start, end in spelt.sources)
+    caution = _EACH_FURTHER_JUMP ** max(0, runs - 2) / (1 + _FEAR_OF_MISLEADING * misleading)
+    return good * caution, Draft(spelt.text, spelt.sources, (good + unhelpful) * caution)
 
 
 def load_writer(folder: Path | None, *, threads: int = 1, device: str = "cpu") -> Writer:

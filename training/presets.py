@@ -34,8 +34,8 @@ def settings_for(preset: str, overrides: Mapping[str, str]) -> Any:
     settings = importlib.import_module(module, __package__).Settings
     hints = typing.get_type_hints(settings)
     types = {field.name: hints[field.name] for field in dataclasses.fields(settings)}
-    for name in overrides.keys() - types.keys():
-        raise SnippetizerError(f"Preset '{preset}' has no setting '{name}'. It has: {', '.join(types)}.")
+    if unknown := [name for name in overrides if name not in types]:
+        raise SnippetizerError(f"Preset '{preset}' has no setting '{unknown[0]}'. It has: {', '.join(types)}.")
     typed = {name: _parse(name, text, types[name]) for name, text in overrides.items()}
     return settings(**values | typed)
 

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..errors import SnippetizerError
+from ..language import COMMON, stem
 from .beam import State, beam_search
 from .folder import open_folder
 from .graph import Array, Graph
@@ -16,6 +17,7 @@ from .vocabulary import END, PAD, START, UNKNOWN, Vocabulary, find_words, join_w
 MAX_QUERY_WORDS = 32
 # So many of the commonest words and marks may come twice in a guarded output.
 _REPEATABLE = 16
+_SMALL_WORDS = (COMMON | {"'s", "says"}) - {"no", "nor", "not"}
 _TINY = 1e-30
 
 
@@ -27,7 +29,7 @@ class Decoding:
         ranking: `mixture` scores a word by its probability: the generator's and the pointer's, weighted by the switch.
             `paper` takes the most attended word when the switch is over a half, at the generator's best score.
         length_penalty: A finished output's log-probability is divided by its length to this power.
-        guard: Rules out `<unk>`, a repeated word, and any name or number that the source lacks.
+        guard: Rules out `<unk>` and repeats, and allows only the source's words, their other forms and small words.
     """
 
     source_words: int
@@ -75,7 +77,7 @@ class PointerModel:
         self._vocabulary = Vocabulary.read(folder)
         self._encode = Graph(folder, "encode", threads=threads, device=device)
         self._step = Graph(folder, "step", threads=threads, device=device)
-        self._particular = np.array([_is_particular(word) for word in self._vocabulary.words[:generated]])
+        self._needs = np.array([_needs(word) for word in self._vocabulary.words[:generated]])
 
     def write(self, text: str, query: str | None = None) -> Output:
         found = find_words(text, self.decoding.source_words)
@@ -87,10 +89,15 @@ class PointerModel:
         if query is not None:
             inputs["query"] = np.array([self._vocabulary.encode(spell_words(query, MAX_QUERY_WORDS), {}) or [UNKNOWN]])
         # A symbol is a word of the generator's or, past those, one that can only be copied.
-        generated = len(self._particular)
+        generated = len(self._needs)
         numbered = np.concatenate([np.arange(generated), np.unique(numbers[numbers >= generated])])
         symbols = np.searchsorted(numbered, numbers)
-        written, attention, switch = self._search(inputs, numbered, symbols)
+        banned = np.zeros(len(numbered), bool)
+        if self.decoding.guard:
+            banned[:generated] = ~np.isin(self._needs, ["", *(stem(word.lower()) for word in source)])
+            banned[symbols], banned[END] = False, False
+        banned[[PAD, START]] = True
+        written, attention, switch = self._search(inputs, numbered, symbols, banned)
 
         origins = [
             found[np.where(symbols == symbol, row, -1).argmax()] if symbol in symbols else None
@@ -99,15 +106,12 @@ class PointerModel:
         words = [self._spell(numbered[symbol], origin) for symbol, origin in zip(written, origins, strict=True)]
         return Output(words, origins, source, attention, switch)
 
-    def _search(self, inputs: dict[str, Array], numbered: Array, source: Array) -> tuple[tuple[int, ...], Array, Array]:
+    def _search(
+        self, inputs: dict[str, Array], numbered: Array, source: Array, banned: Array
+    ) -> tuple[tuple[int, ...], Array, Array]:
         """The best symbols, with the attention and the switch at each."""
         decoding = self.decoding
         states, keys, first = self._encode(**inputs)
-        banned = np.zeros(len(numbered), bool)
-        if decoding.guard:
-            banned[: len(self._particular)] = self._particular
-            banned[source], banned[UNKNOWN] = False, True
-        banned[[PAD, START]] = True
         seen: dict[tuple[int, ...], tuple[Array, float]] = {}
 
         def step(last: Array, state: State) -> tuple[Array, State]:
@@ -152,9 +156,9 @@ def _opens_sentence_alone(word: re.Match[str]) -> bool:
     return before[-1:] in ".!?\n" and not after[:1].isupper()
 
 
-def _is_particular(word: str) -> bool:
-    """Whether a word is usually a name or a number."""
-    return word != word.lower() or any(map(str.isdigit, word))
+def _needs(word: str) -> str:
+    """The stem that a source must have for the guard to allow a word: none, for a small word or punctuation."""
+    return "" if word in _SMALL_WORDS or word in ",.:;'" else stem(word.lower())
 
 
 def _mix(generator: Array, attention: Array, switch: Array, source: Array, symbols: int) -> Array:

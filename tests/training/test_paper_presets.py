@@ -158,10 +158,11 @@ def test_a_summary_says_where_its_words_stand_in_the_document(models):
     assert [DOCUMENTS[4][start:end] for start, end in summary.sources] == ["Lake Soma", "record low"]
 
 
-def test_the_guard_keeps_out_a_name_that_the_text_lacks(models, tmp_path):
+def test_the_guard_keeps_out_words_that_the_text_lacks(models, tmp_path):
     guarded = Headliner(with_settings(models / "headline-gru", tmp_path / "guarded", guard=True))
-    for (name, lead, short), output in zip(NEWS, guarded.headlines([row[1] for row in NEWS]), strict=True):
-        assert (name in output and "Norway" not in output) if "Norway" in short else output == short, lead
+    outputs = guarded.headlines([lead for _, lead, _ in NEWS])
+    assert outputs[0] == SHORT[0]
+    assert not {"Norway", "rejects", "strike", "quits", "<unk>"} & set(" ".join(outputs).split())
 
 
 @pytest.mark.parametrize(("preset", "settings"), [("paper", {"coverage": 0.01}), ("headline-qrnn", {})])
