@@ -16,6 +16,8 @@ _ENDING = re.compile(r"[.!?…][\"”’')\]]*$")
 _QUOTED = re.compile(r"\"([^\"]*+)(?:\"|$)|“([^“”]*+)(?:”|$)")
 _CODE = re.compile(r"(?<!\S)(?:--?[a-z][\w-]*+(?:=\S++)?|[^\s_=]*+[_=]\S*+|v?\d++(?:\.\w++){2,}|\w++(?:\.\w++)*+\(\))")
 _RELATIVE = re.compile(r"\w\w,? (?:who|which|that) $")
+_NEW_CLAUSE = re.compile(r"\w.*(?:;|, (?:but|although|so|while|whereas) )")
+_ALTERNATIVE = re.compile(r",? or (?!else |both\b|so\b|about |roughly |nearly |[A-Z]{2,}\b|[$\d])")
 _SUBJECT = re.compile(r"[A-Z\"“\d]|(?:an?|the|he|she|it|they|we|you|there|his|her|its|their|this|these)\b")
 
 
@@ -28,6 +30,8 @@ class _Shortening:
         for start, end in sources:
             self._kept[start:end] = b"\1" * (end - start)
         self.guards = guards(sentence)
+        self.runs = [source for source in sources if WORD.search(sentence, *source)]
+        self.jumps = [(end, start) for (_, end), (start, _) in pairwise(self.runs)]
 
     def words(self, where: Range) -> list[tuple[str, bool]]:
         """The words of a range of the sentence, each with whether the draft has it."""
@@ -131,11 +135,19 @@ def _answers_question(draft: _Shortening) -> bool:
 
 def _changes_subject(draft: _Shortening) -> bool:
     """Whether the draft jumps into a relative clause and so gives a verb to another subject."""
-    jumps = ((end, start) for (_, end), (start, _) in pairwise(draft.sources))
     return any(
         _RELATIVE.search(draft.sentence, end, start) and not _SUBJECT.match(draft.sentence, start)
-        for end, start in jumps
+        for end, start in draft.jumps
     )
+
+
+def _splices(draft: _Shortening) -> bool:
+    """Whether the draft leaves one statement unfinished, and goes on in the next."""
+    return any(_NEW_CLAUSE.search(draft.sentence, end, start) for end, start in draft.jumps)
+
+
+def _loses_alternative(draft: _Shortening) -> bool:
+    return any(_ALTERNATIVE.match(draft.sentence, end) for _, end in draft.runs[-1:])
 
 
 _RULES: dict[str, Callable[[_Shortening], bool]] = {
@@ -149,4 +161,6 @@ _RULES: dict[str, Callable[[_Shortening], bool]] = {
     "speaker": _unquotes,
     "question": _answers_question,
     "subject": _changes_subject,
+    "splice": _splices,
+    "alternative": _loses_alternative,
 }

@@ -48,10 +48,12 @@ _WORDS_BY_KIND = {
         wenn falls si если""",
     "circumstance": "when whenever until",
     "doubt": "whether",
+    "record": "since",
     "only": "only solely",
     "hedge": """may might could would should possibly probably perhaps maybe likely allegedly reportedly apparently
         supposedly purportedly potentially seems seem seemed sometimes almost nearly temporarily partly partially
-        mostly usually""",
+        mostly usually mainly largely primarily generally typically normally often occasionally virtually presumably
+        arguably theoretically initially originally previously""",
     "intent": """appears appear appeared expected expects plans planned planning hopes hoped hoping wants wanted tried
         trying attempting threatened threatening intends intended aims proposes supposed promised scheduled""",
     "qualifier": "former formerly ex alleged suspected possible potential proposed purported fake attempted",
@@ -88,6 +90,10 @@ _NUMBER = re.compile(
 _BOUND_OPENING = re.compile(r"\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|most))$", re.I)
 _AGE_GROUP = re.compile(r"\b(children|adults|people|those|anyone|men|women|patients) (?:under|over)$", re.I)
 _RESTRICTS = re.compile(r" (?:if|when|after|on|in|for|to|with|at|during|by|from|under|while|where|once)\b| ?[.,;]|$")
+_SUPERLATIVE = re.compile(
+    r"\b(?:first|most|best|worst|fewest|(?:big|larg|high|low|small|strong|weak|fast|slow|long"
+    r"|great|hot|cold|dead|heav|steep|sharp|deep)\w{0,3}est)\b(?! of\b)"
+)
 _ASKING_IF = re.compile(r"\b(?:ask|check|determin|examin|know|see|unclear|wonder|investigat)\w* if$")
 _IDIOMS = {
     "long": re.compile(r"\b(?:as|so) long as\b", re.I),
@@ -98,7 +104,8 @@ _IDIOMS = {
 }
 _PARTY = re.compile(
     r"\b(?:critics?|opponents?|rivals?|activists?|campaigners|supporters|prosecutors?|lawyers?|attorneys?|lawsuit|suit"
-    r"|complaint|indictment|accusers?|plaintiffs?|rebels|skeptics|sceptics|protesters|union|ex-\w+|some)\b",
+    r"|complaint|indictment|accusers?|plaintiffs?|rebels|skeptics|sceptics|protesters|union|ex-\w+|some"
+    r"|affidavit|court (?:documents|papers|filings?))\b",
     re.I,
 )
 _PAST = re.compile(r"\b(?:was|were|had|did|(?:he|she|they) \w+ed)\b")
@@ -145,7 +152,7 @@ def is_label(heading: str) -> bool:
 def governs(lead_in: str) -> bool:
     """Whether a lead-in may change the meaning of what follows it."""
     kinds = {_KINDS.get(word) or _KINDS.get(word.removesuffix("s")) for word in WORD.findall(lead_in.lower())}
-    return bool(kinds - {None, "bound"}) or is_label(lead_in) or _CHINESE_NEGATION.search(lead_in) is not None
+    return bool(kinds - {None, "bound", "record"}) or is_label(lead_in) or _CHINESE_NEGATION.search(lead_in) is not None
 
 
 class _Clauses:
@@ -221,6 +228,9 @@ class _Clauses:
                 )
         elif kind == "doubt":
             yield Guard("hedge", here, ahead, statement, self._onward(end, wide[1]))
+        elif kind == "record":
+            if superlative := _SUPERLATIVE.search(text, opening, start):
+                yield Guard("bound", here, rest, (superlative.start(), start), superlative.span())
         elif kind == "circumstance":
             habitual = not _PAST.search(text, *wide)
             firm = habitual and word != "until" and not _NARRATIVE.search(text, *wide)

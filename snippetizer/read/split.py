@@ -59,8 +59,9 @@ def _missed_ends(text: str) -> Iterator[int]:
 
 
 def _is_false_end(before: str, after: str, cased: bool) -> bool:
-    if before[-1:] in tuple(".!?") and after[:1].isascii() and after[:1].strip() and not after[0].isupper():
-        return True
+    if before[-1:] in tuple(".!?") and after[:1].isascii() and after[:1].strip():
+        # With no space, it is a name such as `subprocess.Popen`, unless a word follows that often opens a sentence.
+        return not (after[0].isupper() and _OPENER.match(after))
     before, after = before.rstrip(), after.lstrip()
     if not after or _OPENER.match(after):
         return bool(after) and before.endswith(("e.g.", "i.e."))

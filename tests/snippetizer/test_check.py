@@ -48,6 +48,11 @@ def rule(marked, query="", limit=160, text=None):
         ("According to the lawsuit, {Lee took the money}.", "attribution"),
         ("Neither the port nor {the city}, which owns it, {wants a ferry}.", "negation"),
         ("{Fares rose} by 3 {to 5 percent}.", "number"),
+        ("{The port is} mainly {paid for by the city}.", "hedge"),
+        ("{It was the worst flood} since 1953.", "bound"),
+        ("{Lee took the money}, according to court documents.", "attribution"),
+        ("{When the light is green}, the gate is open; {boats must wait}.", "splice"),
+        ("{Pay in cash}, or show a season ticket.", "alternative"),
     ],
 )
 def test_a_draft_that_changes_the_meaning_is_refused_by_name(marked, expected):
@@ -63,6 +68,8 @@ def test_a_draft_that_changes_the_meaning_is_refused_by_name(marked, expected):
         "{The ferry sails}; the bus runs if it is dry.",
         "{The ferry sails} even if it rains.",
         "{The port opened} in May {with two cranes}.",
+        "{The port has been shut} since the flood.",
+        "{The pier is 300 yards long}, or about 270 metres.",
         "{The pier cost $4 million} and took about 3 years.",
         '{Lee said "the port is safe"} on Monday.',
     ],

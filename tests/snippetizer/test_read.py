@@ -24,6 +24,7 @@ def blocks(text):
         ["it was tried at mach 1.3.", "the wing held (see fig. 2 .)", "it survived bending.", "it was cheap ."],
         ["Let the fare be k.", "No ticket costs more."],
         ["Call `a. B()` first.", "Then stop."],
+        ["Pass it to subprocess.Popen() instead.", "Then stop."],
         ["😀 A lone \ud800 half.", "It is kept."],
     ],
 )
