@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
@@ -41,20 +41,6 @@ def rouge(output: str, references: Sequence[str]) -> dict[str, Score]:
             sum(map(len, targets)),
         ),
         "rougeSU4": _overlap(_skip_units(words), [_skip_units(target) for target in targets]),
-    }
-
-
-def mean_rouge(outputs: Iterable[str], references: Iterable[Sequence[str]]) -> dict[str, Score]:
-    """The mean of each measure over many outputs, each with its own references."""
-    rows = [rouge(output, targets) for output, targets in zip(outputs, references, strict=True)]
-    count = max(len(rows), 1)
-    return {
-        name: Score(
-            sum(row[name].precision for row in rows) / count,
-            sum(row[name].recall for row in rows) / count,
-            sum(row[name].f1 for row in rows) / count,
-        )
-        for name in NAMES
     }
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from rouge_metric import perl_cmd
 
-from snippetizer.eval.rouge import NAMES, Score, mean_rouge, rouge
+from snippetizer.eval.rouge import NAMES, Score, rouge
 
 WORDS = """the a ferry ferries was delayed delaying delays by storms storm Harbour harbours' pilot's pilots said on 3.5%
     2,400 well-known running runs ran, (closed) closing. U.S. café passengers “quoted” has is"""
@@ -52,9 +52,3 @@ def test_counts_are_pooled_over_references_and_not_taken_from_the_best():
 @pytest.mark.parametrize(("output", "references"), [("", ["ferry"]), ("ferry", [""]), ("ferry", []), ("…", ["…"])])
 def test_no_words_score_zero(output, references):
     assert rouge(output, references) == dict.fromkeys(NAMES, Score(0, 0, 0))
-
-
-def test_the_mean_weighs_each_output_equally():
-    assert (
-        mean_rouge(["ferry delayed by storms", "pilot"], [["ferry delayed by storms"], ["harbour"]])["rouge1"].f1 == 50
-    )
