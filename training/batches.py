@@ -10,6 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
+from snippetizer.runtime import inputs
+
 from .plan import Batch, Stage
 
 # Batches are cut from sorted pools of this many: little padding, yet different neighbours in every epoch.
@@ -20,10 +22,7 @@ Numbers = NDArray[np.int32]
 
 def padded(rows: Sequence[Sequence[int] | Numbers], fill: int = 0) -> torch.Tensor:
     """Rows of whole numbers, filled on the right to the length of the longest."""
-    table = np.full((len(rows), max(map(len, rows))), fill, np.int64)
-    for place, row in enumerate(rows):
-        table[place, : len(row)] = row
-    return torch.from_numpy(table)
+    return torch.from_numpy(inputs.padded(rows, fill))
 
 
 def steps_in_epoch(stage: Stage[Any], processes: int) -> int:
