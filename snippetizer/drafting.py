@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # A sentence's share of the best word score counts this much beside the model's relevance, which is a logit.
 WORD_SCORE_WEIGHT = 6.0
+# What a sentence loses, in the same units, for needing a draft, which takes time and may be refused.
+REWRITE_COST = 2.0
 _OBJECT_BYTES = 100
 
 logger = logging.getLogger("snippetizer")
@@ -138,7 +140,10 @@ def _run(
     encoded = dict(zip(sentences, writer.encode(query, sentences, limit), strict=True))
     winners = {}
     for key, hit in hits.items():
-        merits = [encoded[each.sentence].relevance + WORD_SCORE_WEIGHT * each.score for each in hit]
+        merits = [
+            encoded[each.sentence].relevance + WORD_SCORE_WEIGHT * each.score - REWRITE_COST * each.rewrite
+            for each in hit
+        ]
         winner = merits.index(max(merits))
         if hit[winner].rewrite:
             winners[key] = winner

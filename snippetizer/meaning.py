@@ -57,7 +57,7 @@ _WORDS_BY_KIND = {
     "intent": """appears appear appeared expected expects plans planned planning hopes hoped hoping wants wanted tried
         trying attempting threatened threatening intends intended aims proposes supposed promised scheduled""",
     "qualifier": "former formerly ex alleged suspected possible potential proposed purported fake attempted",
-    "bound": "about around approximately roughly estimated over under up least most than within",
+    "bound": "about around approximately roughly estimated over under up least most than within much many",
     "claim": """claim claims claimed claiming allege alleges alleging accuse accuses accused accusing believe believes
         believed think thinks thought argue argues argued insist insists insisted predict predicts predicted fear fears
         feared suspect suspects contend contends contended suggest suggests suggested speculated speculation rumor
@@ -257,7 +257,11 @@ class _Clauses:
         return start, furthest if goes_on else comma
 
     def _bound(self, word: str, start: int, end: int) -> Iterator[Guard]:
-        if word == "up":
+        if word in ("much", "many"):
+            if start < 3 or self.text[start - 3 : end + 3].lower() != f"as {word} as":
+                return
+            start, end = start - 3, end + 3
+        elif word == "up":
             if not self.text.startswith(" to", end):
                 return
             end += 3

@@ -33,6 +33,7 @@ def rule(marked, query="", limit=160, text=None):
         ("{Lee took the money}, prosecutors said.", "attribution"),
         ("Rivals claim that {Lee took the money}.", "attribution"),
         ("{Fares fall by} up to {40 percent}.", "bound"),
+        ("{The pier cost} as much as {$4 million}.", "bound"),
         ("{The pier cost $4} million.", "number"),
         ("{The rent is £300} a week.", "number"),
         ("{Pass verify}=False to skip it.", "code"),

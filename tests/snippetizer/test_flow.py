@@ -109,6 +109,12 @@ def test_the_model_chooses_only_among_close_sentences(writer):
     assert len(writer.encoded) == 2
 
 
+def test_of_close_sentences_one_that_fits_wins(writer):
+    text = "Dogs ride the ferry free, as they have since the first boat. A ferry hut sells hats for dogs."
+    (snippet,) = Snippetizer(max_chars=59).snippets("dogs on ferry", [text])
+    assert snippet.text == "A ferry hut sells hats for dogs."
+
+
 def test_a_failing_model_gives_the_fallback_and_is_logged_once(writer, caplog):
     writer.failure = RuntimeError("out of memory")
     snippetizer = Snippetizer(max_chars=60)
