@@ -1,6 +1,6 @@
 """Rewrite: the trained model shortens a sentence for a query, and says how far it trusts each draft."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,8 @@ from .runtime.words import END, FIRST_WORD, START, render, split_words
 ARCHITECTURE = "rewriter"
 VERDICTS = ("good", "unhelpful", "broken", "misleading")
 
+# Room for a usual page. ONNX Runtime keeps the memory that its largest batch took, and larger ones are no faster.
+_BATCH_PLACES = 384
 _MARGIN = 8.0  # in log-probability: the beam gives up on drafts this far behind the best
 # A misleading draft is worse than a broken one, and the checker underrates a second jump: on validation data, a quarter
 # of the drafts with two jumps that it trusted were misleading.
@@ -91,18 +93,18 @@ class Writer:
         self._encoder, self._decoder, self._checker = (graph.result() for graph in graphs)
 
     def encode(self, query: str, sentences: Sequence[str], limit: int) -> list[Encoded]:
-        """Reads the sentences in one batch."""
-        if not sentences:
-            return []
+        """Reads the sentences, in one batch unless they are many or long."""
         split = [split_words(sentence) for sentence in sentences]
         readings = [self._reader.read(query, words[:MAX_WORDS] or split_words(".")) for words in split]
-        memory, syntax, heads, relevance = self._encoder(**encoder_inputs(readings, [limit] * len(readings)))
-        encoded = []
-        for row, (sentence, words, reading) in enumerate(zip(sentences, split, readings, strict=True)):
-            count = len(reading.words)
-            arrays = memory[row, : FIRST_WORD + count], syntax[row, :count], heads[row, :count, :count]
-            encoded.append(Encoded(sentence, limit, float(relevance[row]), len(words) == count, reading, *arrays))
-        return encoded
+        encoded = {}
+        for batch in _batches([len(reading.tokens) for reading in readings]):
+            outputs = self._encoder(**encoder_inputs([readings[at] for at in batch], [limit] * len(batch)))
+            for at, memory, syntax, heads, relevance in zip(batch, *outputs, strict=True):
+                count = len(readings[at].words)
+                arrays = memory[: FIRST_WORD + count], syntax[:count], heads[:count, :count]
+                complete = len(split[at]) == count
+                encoded[at] = Encoded(sentences[at], limit, float(relevance), complete, readings[at], *arrays)
+        return [encoded[at] for at in range(len(sentences))]
 
     def write(self, encoded: Sequence[Encoded], *, stop_at: float | None = None) -> list[list[Draft]]:
         """Each sentence's drafts, best first, all within its limit.
@@ -123,14 +125,18 @@ class Writer:
     def judge(self, encoded: Sequence[Encoded], drafts: Sequence[Sequence[Sequence[int]]]) -> Array:
         """`[drafts, VERDICTS]`: the checker's probabilities for each sentence's drafts, which are given as symbols."""
         owners = [row for row, own in enumerate(drafts) for _ in own]
-        if not owners:
-            return np.zeros((0, len(VERDICTS)))
         layouts = [edit_layout(symbols, len(encoded[row].syntax)) for row, own in enumerate(drafts) for symbols in own]
-        syntax = padded([each.syntax for each in encoded], dtype=np.float32)
-        heads = np.zeros((len(encoded), syntax.shape[1], syntax.shape[1]), np.float32)
-        for square, each in zip(heads, encoded, strict=True):
-            square[: len(each.heads), : len(each.heads)] = each.heads
-        return self._checker(syntax=syntax, heads=heads, owners=np.array(owners), layout=padded(layouts))[0]
+        verdicts = np.zeros((len(owners), len(VERDICTS)))
+        for batch in _batches([len(layout) for layout in layouts]):
+            rows, local = np.unique([owners[at] for at in batch], return_inverse=True)
+            syntax = padded([encoded[row].syntax for row in rows], dtype=np.float32)
+            heads = np.zeros((len(rows), syntax.shape[1], syntax.shape[1]), np.float32)
+            for square, row in zip(heads, rows, strict=True):
+                count = len(encoded[row].heads)
+                square[:count, :count] = encoded[row].heads
+            layout = padded([layouts[at] for at in batch])
+            verdicts[batch] = self._checker(syntax=syntax, heads=heads, owners=local, layout=layout)[0]
+        return verdicts
 
     def _search(self, encoded: Sequence[Encoded], stop_at: float | None) -> list[list[Hypothesis]]:
         memory = padded([each.memory for each in encoded], dtype=np.float32)
@@ -161,6 +167,18 @@ class Writer:
             if len(spelt) == self._drafts:
                 break
         return list(spelt.values())
+
+
+def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """The places of inputs of like length, in batches whose size with padding is bounded."""
+    batch: list[int] = []
+    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[at] > _BATCH_PLACES:
+            yield batch
+            batch = []
+        batch.append(at)
+    if batch:
+        yield batch
 
 
 def _scored(sentence: str, spelt: _Spelt, verdicts: Array) -> tuple[float, Draft]:
