@@ -16,6 +16,7 @@ from .errors import ArgumentError, SnippetizerError
 from .hit import Hit
 from .passage import Passage
 from .query import Query
+from .select import LONGEST_NAME
 from .snippet import METHODS, FallbackReason, Method, Snippet
 from .standalone import leans
 
@@ -197,7 +198,9 @@ def _plan(call: _Call, hit: Hit) -> _Work:
     if not hit.is_english(choices[0]):
         return _Work(hit, passages, [], "language")
     scores = [choices[0].score]
-    for choice in choices[1:MOST_CONTENDERS] if passages[0].is_prose and len(hit.query.terms) > 1 else ():
+    # A name has no meaning to go by.
+    by_meaning = passages[0].is_prose and (hit.query.is_question or len(hit.query.terms) > LONGEST_NAME)
+    for choice in choices[1:MOST_CONTENDERS] if by_meaning else ():
         if choice.score >= CLOSE_SCORE and (passage := hit.passage(choice)).is_prose and not leans(passage.text):
             passages.append(passage)
             scores.append(choice.score)

@@ -1,5 +1,6 @@
 """Rewrite: the trained model shortens a sentence for a query, and says how far it trusts each draft."""
 
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -22,10 +23,8 @@ VERDICTS = ("good", "unhelpful", "broken", "misleading")
 # Room for a usual page. ONNX Runtime keeps the memory that its largest batch took, and larger ones are no faster.
 _BATCH_PLACES = 384
 _MARGIN = 8.0  # in log-probability: the beam gives up on drafts this far behind the best
-# A misleading draft is worse than a broken one, and the checker underrates a second jump: on validation data, a quarter
-# of the drafts with two jumps that it trusted were misleading.
-_FEAR_OF_MISLEADING = 4.0
-_EACH_FURTHER_JUMP = 0.8
+_FEAR_OF_MISLEADING = 4.0  # how much worse a misleading draft is than a broken one
+_LIKELIHOOD_POWER = 0.1  # the decoder's say in ranking drafts, beside the checker's 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ class Encoded:
 class _Spelt(NamedTuple):
     text: str
     sources: tuple[tuple[int, int], ...]
-    symbols: tuple[int, ...]
+    hypothesis: Hypothesis
 
 
 class Writer:
@@ -115,10 +114,10 @@ class Writer:
         if not encoded:
             return []
         found = [self._spell(each, best) for each, best in zip(encoded, self._search(encoded, stop_at), strict=True)]
-        verdicts = iter(self.judge(encoded, [[each.symbols for each in drafts] for drafts in found]))
+        verdicts = iter(self.judge(encoded, [[each.hypothesis.symbols for each in drafts] for drafts in found]))
         ranked = []
-        for each, drafts in zip(encoded, found, strict=True):
-            scored = [_scored(each.sentence, spelt, next(verdicts)) for spelt in drafts]
+        for drafts in found:
+            scored = [_scored(spelt, next(verdicts)) for spelt in drafts]
             ranked.append([draft for _, draft in sorted(scored, key=lambda pair: -pair[0])])
         return ranked
 
@@ -163,7 +162,7 @@ class Writer:
         for hypothesis in hypotheses if encoded.complete else ():
             text, sources = render(encoded.sentence, encoded.reading.words, hypothesis.symbols)
             if sources and len(text) <= encoded.limit:
-                spelt.setdefault(text, _Spelt(text, sources, hypothesis.symbols))
+                spelt.setdefault(text, _Spelt(text, sources, hypothesis))
             if len(spelt) == self._drafts:
                 break
         return list(spelt.values())
@@ -181,12 +180,12 @@ def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
         yield batch
 
 
-def _scored(sentence: str, spelt: _Spelt, verdicts: Array) -> tuple[float, Draft]:
+def _scored(spelt: _Spelt, verdicts: Array) -> tuple[float, Draft]:
     """A draft's merit, which ranks it among the others, and the draft with its trust."""
     good, unhelpful, _, misleading = verdicts.tolist()
-    runs = sum(any(map(str.isalnum, sentence[start:end])) for start, end in spelt.sources)
-    caution = _EACH_FURTHER_JUMP ** max(0, runs - 2) / (1 + _FEAR_OF_MISLEADING * misleading)
-    return good * caution, Draft(spelt.text, spelt.sources, (good + unhelpful) * caution)
+    caution = 1 / (1 + _FEAR_OF_MISLEADING * misleading)
+    merit = good * caution * math.exp(_LIKELIHOOD_POWER * spelt.hypothesis.score)
+    return merit, Draft(spelt.text, spelt.sources, (good + unhelpful) * caution)
 
 
 def load_writer(folder: Path | None, *, threads: int = 1, device: str = "cpu") -> Writer:

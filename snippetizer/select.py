@@ -28,7 +28,7 @@ _UNFINISHED = 0.8
 _NO_ANSWER = 0.7
 _FRAGMENT = 0.45
 _TOO_LONG, _LENGTH_POWER = 0.9, 0.2  # The power is of the share of the sentence that fits.
-_LONGEST_NAME = 2  # terms. Of a name's mentions the first says most, however long it is.
+LONGEST_NAME = 2  # terms. Of a name's mentions the first says most, however long it is.
 _VAGUE = 0.4
 # Words that frame a question. They are often rare in a document, and yet say little about what is wanted.
 _VAGUE_WORDS = word_set(
@@ -255,7 +255,7 @@ class _Scorer:
         score *= _weight(page, sentence, self.title) * (_LEANING if leans(words) else 1)
         score *= _UNFINISHED if is_unfinished(words) else 1
         score *= _NO_ANSWER if self.answer and not self.answer.search(words) else 1
-        if len(weights) > _LONGEST_NAME and len(words) > self.limit:
+        if len(weights) > LONGEST_NAME and len(words) > self.limit:
             score *= _TOO_LONG * (self.limit / len(words)) ** _LENGTH_POWER
         adds = heading and any(shares[match.term] < 1 for match in above)
         return Choice(self.value, sentence, heading if adds else _subject(page, sentence, self.title), score)

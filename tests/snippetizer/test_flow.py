@@ -111,7 +111,7 @@ def test_the_model_chooses_only_among_close_sentences(writer):
 
 def test_of_close_sentences_one_that_fits_wins(writer):
     text = "Dogs ride the ferry free, as they have since the first boat. A ferry hut sells hats for dogs."
-    (snippet,) = Snippetizer(max_chars=59).snippets("dogs on ferry", [text])
+    (snippet,) = Snippetizer(max_chars=59).snippets("are dogs on the ferry?", [text])
     assert snippet.text == "A ferry hut sells hats for dogs."
 
 
