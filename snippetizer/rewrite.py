@@ -78,18 +78,20 @@ class Writer:
         self.id = folder.id
         # ONNX Runtime loads a graph without the GIL, so the graphs load beside the tokenizer.
         with ThreadPoolExecutor(threads) as pool:
-            graphs = [
-                pool.submit(Graph, folder, name, threads=count, device=device)
-                # A decoding step is too small to gain from a second thread.
-                for name, count in (("encoder", threads), ("decoder", 1), ("checker", threads))
-            ]
+            # Large products take most of these two graphs' time, so optimising them only doubles the time of loading.
+            encoder, checker = (
+                pool.submit(Graph, folder, name, threads=threads, device=device, optimize=False)
+                for name in ("encoder", "checker")
+            )
+            # A decoding step is too small to gain from a second thread.
+            decoder = pool.submit(Graph, folder, "decoder", device=device)
             try:
                 self.strictness = float(folder.settings["strictness"])
                 self._width, self._drafts = int(folder.settings["beam"]), int(folder.settings["drafts"])
                 self._reader = Reader(Tokenizer.from_file(str(folder.path / TOKENIZER)))
             except Exception as error:  # `tokenizers` raises nothing narrower
                 raise folder.damaged(f"its settings or tokenizer cannot be read: {error}") from None
-        self._encoder, self._decoder, self._checker = (graph.result() for graph in graphs)
+        self._encoder, self._decoder, self._checker = encoder.result(), decoder.result(), checker.result()
 
     def encode(self, query: str, sentences: Sequence[str], limit: int) -> list[Encoded]:
         """Reads the sentences, in one batch unless they are many or long."""

@@ -14,7 +14,9 @@ Array = NDArray[Any]
 class Graph:
     """Takes arrays by name and returns the graph's outputs in order. Safe to call from several threads."""
 
-    def __init__(self, folder: ModelFolder, name: str, *, threads: int = 1, device: str = "cpu") -> None:
+    def __init__(
+        self, folder: ModelFolder, name: str, *, threads: int = 1, device: str = "cpu", optimize: bool = True
+    ) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures reach the caller as exceptions
@@ -22,6 +24,8 @@ class Graph:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # Every page has its own shapes, so a plan of memory for each would only pile up.
         options.enable_mem_pattern = False
+        if not optimize:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         providers = _providers(device)
         try:
             self._session = onnxruntime.InferenceSession(folder.path / f"{name}.onnx", options, providers=providers)
