@@ -210,7 +210,7 @@ class _Clauses:
             if (start == 0 and word in _NEGATIVE_SUBJECTS) or after.startswith((" true", " the case")):
                 surely = reaches = (end, wide[1])
             yield Guard("negation", here, ahead, surely, reaches)
-            excepts = word in ("not", "never") and before.endswith(("but ", ", ", "though "))
+            excepts = word in ("not", "never") and before.endswith(("but ", ", ", ", and ", "though "))
             if excepts or word.startswith(("den", "disput")) or _CLAIM_NOUN.search(text, 0, min(start, 40)):
                 yield Guard("negation", here, clause, NOWHERE, (0, start))
         elif kind == "verdict":

@@ -172,8 +172,9 @@ def _lead_ins(page: Page, sentence: Sentence) -> tuple[list[Sentence], Sentence 
         if disowned or (listed and _FORBIDDING.search(page.words(heading))):
             needed.insert(0, heading)
     announced = found and not needed and _announces(page, found[-1])
-    # One line of a longer example is not what its introduction describes.
-    introduces = announced and (listed or (sentence.kind is Kind.CODE and _example(page, found[-1])))
+    # An item's later sentence, or one line of a longer example, is not what the introduction describes.
+    opens_item = listed and sentence.start <= sentence.block + sentence.depth
+    introduces = announced and (opens_item or (sentence.kind is Kind.CODE and _example(page, found[-1])))
     return needed, found[-1] if introduces else None
 
 

@@ -50,3 +50,12 @@ def test_each_sentence_of_a_long_title_is_passed_over():
 def test_a_line_without_a_subject_takes_its_heading(line):
     assert snip("ferry", f"## Tidewatch\n\n[Source](/s) - [Manual](/m)\n\n{line}") == f"Tidewatch: {line}"
     assert snip("ferry", Document(f"# Tidewatch\n\n{line}", title="Tidewatch")) == line
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("Heron", "There are two boats: The Heron is the older."), ("bicycles", "Bicycles go on the upper deck.")],
+)
+def test_a_list_introduces_only_the_first_sentence_of_an_item(query, expected):
+    text = "There are two boats:\n\n- The Heron is the older. Bicycles go on the upper deck.\n- The Tern is new."
+    assert snip(query, text) == expected

@@ -25,7 +25,7 @@ def test_there_are_a_hundred_cases_and_each_can_fail():
         assert not misleads(text.replace("\n", " "), keeps, needs), text
 
 
-@pytest.mark.parametrize("limit", [60, 80, 110, 160])
+@pytest.mark.parametrize("limit", [60, 75, 90, 110, 160])
 @pytest.mark.parametrize("method", ["extractive", "auto"])
 def test_no_snippet_misleads(snippetizer, method, limit):
     misleading = []
