@@ -73,7 +73,13 @@ def row_fault(row: Rewrite) -> str | None:
     return next((f"the verdict {verdict!r} is not one of {', '.join(VERDICTS)}" for verdict in unknown), None)
 
 
-def collate(reader: Reader, rows: list[Rewrite], generator: random.Random) -> Batch:
+def shows_a_fault(row: Rewrite) -> bool:
+    """Whether the row gives the checker a bad draft: a judged one, or a corrupted copy."""
+    return "parse" in row.extra or any(verdict != "good" for _, verdict in judged_drafts(row))
+
+
+def collate(reader: Reader, rows: list[Rewrite], generator: random.Random, *, verdicts: bool = True) -> Batch:
+    """Without `verdicts`, the batch teaches the checker nothing."""
     lessons = [_lesson(reader, row, generator) for row in rows]
     readings, limits = [lesson.reading for lesson in lessons], [lesson.limit for lesson in lessons]
     # The network always gets a draft, so that every parameter takes part in every step.
@@ -89,7 +95,7 @@ def collate(reader: Reader, rows: list[Rewrite], generator: random.Random) -> Ba
             [edit_layout(each.symbols, len(readings[row].words)) for row, each in zip(owners, candidates, strict=True)]
         ),
         "verdicts": np.array([VERDICTS.index(each.verdict) for each in candidates]),
-        "weights": np.array([each.weight for each in candidates], np.float32),
+        "weights": np.array([each.weight * verdicts for each in candidates], np.float32),
         "targets": np.array([each.target for each in candidates], np.float32),
         "rivals": np.array([each.verdict == "good" if each.rival else UNKNOWN for each in candidates], np.int64),
     }

@@ -18,7 +18,7 @@ from ..datasets.rows import Rewrite, Split
 from ..export import read_weights
 from ..plan import Plan, Stage
 from .encoder import from_bert
-from .examples import collate, judged_drafts, row_fault
+from .examples import collate, judged_drafts, row_fault, shows_a_fault
 from .folder import write_folder
 from .network import Rewriter, Sizes
 
@@ -51,11 +51,13 @@ def plan(settings: Settings, data: Path, init: Path | None) -> Plan:
     def stage(
         name: str, train: Sequence[Rewrite], validation: Sequence[Rewrite], epochs: float, size: int, pace: float
     ) -> Stage[Rewrite]:
+        # From good drafts alone, a trained checker would learn to trust everything.
+        verdicts = not init or any(map(shows_a_fault, train))
         return Stage(
             name=name,
             train=train,
             validation=validation,
-            collate=functools.partial(collate, Reader(tokenizer)),
+            collate=functools.partial(collate, Reader(tokenizer), verdicts=verdicts),
             length=lambda row: len(row.sentence),
             batch_size=size,
             epochs=epochs,

@@ -17,6 +17,7 @@ from snippetizer.runtime.inputs import Reader, encoder_inputs
 from snippetizer.runtime.words import END, FIRST_WORD, START, split_words
 from snippetizer.training.datasets.folder import write_dataset
 from snippetizer.training.datasets.rows import Rewrite
+from snippetizer.training.export import read_weights
 from snippetizer.training.rewriter.align import align
 from snippetizer.training.rewriter.examples import collate
 from snippetizer.training.rewriter.preset import Settings, plan
@@ -164,6 +165,19 @@ def test_training_goes_on_from_a_folder_with_fewer_layers(trained, data, tmp_pat
     assert result.exit_code == 0, result.output
     assert open_folder(tmp_path).settings["sizes"]["layers"] == 1
     assert open_folder(trained).id in (tmp_path / "README.md").read_text()
+
+
+def test_tuning_on_good_snippets_alone_leaves_the_checker_wary(trained, tmp_path):
+    rows = [Rewrite(row.query, row.sentence, row.snippet) for row in ROWS]
+    write_dataset(tmp_path / "data", "queries", [("train", row) for row in rows])
+
+    result = train(tmp_path / "data", tmp_path / "out", f"--init={trained}", epochs=20)
+
+    assert result.exit_code == 0, result.output
+    before, after = (read_weights(open_folder(folder)) for folder in (trained, tmp_path / "out"))
+    moved = {name for name in before if not torch.allclose(before[name], after[name], atol=1e-3)}
+    assert any(name.startswith("decoder.") for name in moved)
+    assert not any(name.startswith("checker.") and name.endswith("bias") for name in moved)
 
 
 @pytest.mark.parametrize(
