@@ -6,7 +6,7 @@ _PLACE = r"[A-Z][\w.'’-]*+(?:,? (?:[A-Z][\w.'’-]*+|de|del|el|of|the|and|\d{1
 _DASH = r"(?:--+|[-–—])"
 _AGENCY = r"(?:AFP|AP|Bloomberg|CNN\w*|Reuters|UPI)"
 _DATELINE = re.compile(
-    rf"(?:{_PLACE},? *)?\( ?(?:{_AGENCY} ?\) *{_DASH}?|[A-Z][\w.&' ]{{1,30}}\) *{_DASH}) *"
+    rf"(?:{_PLACE},? *)?\( ?(?:{_AGENCY} ?\) *(?:{_DASH}|:)?|[A-Z][\w.&' ]{{1,30}}\) *{_DASH}) *"
     rf"|\([A-Z][\w.&' ]{{1,30}}\)(?=[A-Z\"“])|\( ?(?:cnn|reuters|ap) ?\) *{_DASH}? *"
     rf"|(?!NOTE|WARNING|MYTH|FALSE|NOT|DO|NEVER)[A-Z][A-Z.'’]{{2,}}(?: [A-Z.'’]{{2,}}){{0,2}}, "
     rf"{_PLACE} *(?:--|[–—]|- ) *"

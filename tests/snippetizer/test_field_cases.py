@@ -132,6 +132,7 @@ def test_a_cut_splits_no_character(snip, grapheme, limit):
     [
         "LONDON, England (CNN) -- ",
         "(CNN)",
+        "(CNN): ",
         "NEW YORK, March 3 (Reuters) - ",
         "Oslo (AP) — ",
         "ST. JOHN'S, Newfoundland -- ",
