@@ -16,7 +16,7 @@ from snippetizer.runtime.words import FIRST_WORD, split_words
 from ..export import GraphSpec, export_graphs
 from .network import Rewriter
 
-DECODING = {"beam": 4, "drafts": 4, "strictness": 0.82}
+DECODING = {"beam": 3, "drafts": 3, "strictness": 0.7}
 
 
 def write_folder(network: Rewriter, tokenizer: Tokenizer, facts: Mapping[str, object], out: Path) -> None:
