@@ -125,7 +125,10 @@ class _Trainer:
     def train_stage(self, stage: Stage[Any], steps: int, seconds: float) -> None:
         at, team = self.saved.position, self.team
         optimizer = self._optimizer(stage)
-        held_out = validation_batches(stage)[team.rank :: team.processes]
+        everyones = validation_batches(stage)
+        held_out = everyones[team.rank :: team.processes]
+        # A short run must not spend most of its time on validation.
+        validations = max(1, min(stage.validations, steps * team.processes // max(len(everyones), 1)))
         batches = Batches(stage, self.run.seed, team.rank, team.processes)
         recent: list[dict[str, Tensor]] = []
         started, saved_at = time.monotonic() - at.seconds, at.seconds
@@ -142,13 +145,13 @@ class _Trainer:
             # One clock for all processes: they must validate, save and stop at the same step.
             at.seconds = team.largest(time.monotonic() - started)
             progress = min(1.0, max(at.step / steps, at.seconds / seconds))
-            validate = int(progress * stage.validations) > at.validations
+            validate = int(progress * validations) > at.validations
             save = at.seconds - saved_at >= self.run.checkpoint_seconds
             if validate or save or at.step % LOG_STEPS == 0:
                 self._log(stage, "train", progress, self._mean([(1, losses) for losses in recent]))
                 recent.clear()
             if validate:
-                at.validations = int(progress * stage.validations)
+                at.validations = int(progress * validations)
                 if stage.validation:
                     self._log(stage, "validation", progress, self._validate(held_out))
             if progress == 1:

@@ -29,7 +29,8 @@ class Stage(Generic[Example]):
         decay: Whether the rates then fall to zero in a straight line.
         weight_decay: Applies to matrices only.
         fixed_batches: Whether batches are made once and only their order changes with each epoch.
-        validations: How many times the validation loss is taken, evenly spaced, the last at the end.
+        validations: How many times the validation loss is taken, evenly spaced, the last at the end. Fewer, if
+            they would take more batches than the training does.
     """
 
     name: str

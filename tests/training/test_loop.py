@@ -93,6 +93,12 @@ def test_max_steps_is_shared_among_the_stages(tmp_path):
     assert {row["stage"]: row["step"] for row in log(tmp_path, "train")} == {"short": 2, "long": 6}
 
 
+@pytest.mark.parametrize(("steps", "validated"), [(2, [2]), (6, [3, 6]), (40, list(range(5, 41, 5)))])
+def test_a_short_run_validates_less_often(tmp_path, steps, validated):
+    train(tmp_path, stage(), max_steps=steps)
+    assert [row["step"] for row in log(tmp_path, "validation")] == validated
+
+
 def test_a_time_limit_ends_the_run_with_a_validation(tmp_path):
     train(tmp_path, stage(epochs=1e9), max_seconds=0.05)
     assert log(tmp_path, "validation")[-1]["progress"] == 1
