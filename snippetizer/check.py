@@ -87,11 +87,8 @@ def _ends_badly(draft: _Shortening) -> bool:
     return not _ENDING.search(ending) or _DANGLING.search(ending) is not None
 
 
-def _is_unbalanced(draft: _Shortening) -> bool:
-    def open_marks(text: str) -> list[int]:
-        return [text.count('"') % 2, *(text.count(left) - text.count(right) for left, right in ("()", "[]", "“”"))]
-
-    return any(open_marks(draft.text))
+def _has_open_marks(text: str) -> bool:
+    return text.count('"') % 2 == 1 or any(text.count(left) != text.count(right) for left, right in ("()", "[]", "“”"))
 
 
 def _adds_negation(draft: _Shortening) -> bool:
@@ -119,6 +116,13 @@ def _misquotes(draft: _Shortening) -> bool:
 
     source = spoken(draft.sentence)
     return any(spoken(quote[1] or quote[2] or "") not in source for quote in _QUOTED.finditer(draft.text))
+
+
+def _invents_quotation(draft: _Shortening) -> bool:
+    """Whether the draft is a quotation from its first word, which the sentence has outside its quotation marks."""
+    if not draft.runs or not draft.text.startswith(('"', "“")) or _has_open_marks(draft.sentence):
+        return False
+    return not any(quote.start() <= draft.runs[0][0] < quote.end() for quote in _QUOTED.finditer(draft.sentence))
 
 
 def _unquotes(draft: _Shortening) -> bool:
@@ -153,11 +157,11 @@ def _loses_alternative(draft: _Shortening) -> bool:
 _RULES: dict[str, Callable[[_Shortening], bool]] = {
     "query": _loses_query,
     "ending": _ends_badly,
-    "balance": _is_unbalanced,
+    "balance": lambda draft: _has_open_marks(draft.text),
     "added-negation": _adds_negation,
     "number": _splits_amount,
     "code": _splits_code,
-    "quotation": _misquotes,
+    "quotation": lambda draft: _misquotes(draft) or _invents_quotation(draft),
     "speaker": _unquotes,
     "question": _answers_question,
     "subject": _changes_subject,

@@ -22,10 +22,16 @@ _NEEDS_MORE = COMMON | word_set(
 # An aside between a subject and its verb: `Ann Lee, who runs the port, said`.
 _INSERTION = re.compile(
     r"(?:, (?:who|which|whose|an?|the|one of) [^;:\"“”]{10,200}?,| \([^()]{10,200}+\)| -- [^-]{10,200}? --)"
-    r"(?= (?:is|are|was|were|has|have|had|will|would|can|could|may|might|do|does|did|said|says|told|[a-z]+ed)\b)"
+    r"(?= (?:is|are|was|were|has|have|had|will|would|can|could|may|might|do|does|did|said|says|told|[a-z]+ed)\b(?! by))"
+)
+# An opening that is no subject, so that what follows its comma is no aside.
+_ADVERBIAL = re.compile(
+    r"(?:[A-Z][a-z]{4,}ly|Instead|Today|Now|Later|(?:In|On|At|By|For|After|Before|During|Since|Last|Next|Earlier) [^,]*"
+    r"|This (?:week|month|year))$"
 )
 _PHRASE_OPENERS = tuple(f" {word} " for word in word_set("and or that to in on at for with by from as during"))
 _LOOSE = " ,;:-–—，、；：("
+_CLOSING_QUOTES = ('" ', "” ")
 _LONGEST_WORD = 60
 _MOST_ANCHORS = 3
 # A longer sentence is text without punctuation, in which only the words near the first match can bear on it.
@@ -34,7 +40,7 @@ _LONGEST_SENTENCE, _MOST_GUARDS = 1000, 20
 _ANY_TERM, _ALL_TERMS = 2.0, 3.0
 _FROM_START, _FROM_CLAUSE = 1.2, 0.5
 _TO_END, _TO_CLAUSE, _TO_PHRASE = 0.7, 0.35, 0.15
-_BROKEN_CLAUSE, _SKIPPED_INSERTION = 0.4, 0.3
+_BROKEN_CLAUSE, _SKIPPED_INSERTION, _ONLY_A_SPEAKER = 0.4, 0.3, 1.0
 
 _Guarded = list[tuple[Guard, Range]]
 
@@ -57,8 +63,10 @@ class _Cutter:
         self._starts, self._ends = [start for start, _ in units], [end for _, end in units]
         clauses = [self._trimmed(*clause) for clause in pairwise([0, *breaks(self._text), len(self._text)])]
         self._clause_starts, self._clause_ends = {start for start, _ in clauses}, {end for _, end in clauses}
+        self._clause_starts |= {at + 2 for at in self._clause_starts if self._text.startswith(_CLOSING_QUOTES, at)}
         aside = _INSERTION.search(self._text, 0, limit + 200)
-        self._insertion = aside if aside and 0 < aside.start() < limit // 2 else None
+        subject = aside and 0 < aside.start() < limit // 2 and not _ADVERBIAL.match(self._text, 0, aside.start())
+        self._insertion = aside if subject else None
         everything = (0, len(self._text))
         self._guards = [Guard("lead-in", part, part, everything, everything) for part in passage.governing]
         own = [each for each in guards(self._text) if not _inside(each.word, passage.governing)]
@@ -99,11 +107,18 @@ class _Cutter:
         score += (sum(lengths) + max(lengths)) / 2 / self._limit
         score += _FROM_START if start == 0 else _FROM_CLAUSE if start in self._clause_starts else 0
         score += self._ending(end)
+        if len(kept) > 1 and sum(lengths[:-1]) < self._limit // 4 and self._only_attributes(*kept[-1]):
+            score -= _ONLY_A_SPEAKER
         if self._insertion and len(kept) > 1 and (kept[0][1], kept[1][0] - 1) == self._insertion.span():
             score += _SKIPPED_INSERTION
         for (_, end), (start, _) in pairwise(kept):
             score -= _BROKEN_CLAUSE * ((end not in self._clause_ends) + 2 * (start not in self._clause_starts))
         return score
+
+    def _only_attributes(self, start: int, end: int) -> bool:
+        """Whether a range does no more than say who spoke."""
+        phrases = (guard.phrase for guard in self._guards if guard.rule == "attribution")
+        return any(low <= start and end <= high + 1 for low, high in phrases)
 
     def _covered(self, kept: list[Range]) -> int:
         return len({match.term for match in self._matches if _inside(match[:2], kept)})
@@ -173,6 +188,10 @@ class _Cutter:
             return parts
         needed += [phrase for guard, phrase in guarded if _overlaps(guard.governs, needed)]
         kept = merged(parts + needed, gap=4)
+        for at, (start, end) in enumerate(kept):
+            stray = self._text.startswith(_CLOSING_QUOTES, start) and end > start + 2
+            if stray and not (at and _ends_in_quotation(self._text[: kept[at - 1][1]])):
+                kept[at] = (start + 2, end)
         if kept[0][0] < 3:
             kept[0] = (0, kept[0][1])
         if len(self._text) - kept[-1][1] < 3:
@@ -189,7 +208,7 @@ class _Cutter:
         last = self._word_at(max(high, end) - 1)
         while self._starts[last] >= end and high < guard.phrase[1] - 1 and not self._can_end(last):
             last -= 1
-        closes_quote = self._text[low : low + 2] in ('" ', "” ")
+        closes_quote = self._text.startswith(_CLOSING_QUOTES, low)
         return self._trimmed(low if closes_quote else self._starts[first], self._ends[last])
 
     def _trimmed(self, start: int, end: int) -> Range:
@@ -203,6 +222,10 @@ class _Cutter:
 
 def _inside(part: Range, ranges: Sequence[Range]) -> bool:
     return any(start <= part[0] and part[1] <= end for start, end in ranges)
+
+
+def _ends_in_quotation(text: str) -> bool:
+    return text.count('"') % 2 == 1 or text.count("“") > text.count("”")
 
 
 def _overlaps(part: Range, ranges: Sequence[Range]) -> bool:

@@ -115,6 +115,10 @@ _COMPLEMENT = re.compile(r"(?: [\w'’]+){0,4}? that\b| to\b| [\"“]| (?:he|she
 _CLAIM_NOUN = re.compile(
     r"\b(?:claims?|reports?|rumou?rs?|idea|belief|notion|suggestions?|allegations?|story|theory) that\b|^That ", re.I
 )
+_UNPROVEN = re.compile(
+    r"(?:(?: \w+){0,2}? (?:evidence|proof|signs?|indications?|reason)"
+    r"|(?: that| to)? (?:prove|show|suggest|indicate|confirm|mean)s?)\b.{0,200}? that "
+)
 _LABEL = re.compile(
     r"\W{0,3}(?:(?:an? |the )?(?:common )?(?:myths?|misconceptions?|false|wrong|incorrect|fiction|rumou?rs?|claims?"
     r"|allegations?|hoax|bad|don['’]?ts?|do not|never|avoid|deprecated|not \w+|prohibited|forbidden))"
@@ -173,6 +177,8 @@ class _Clauses:
             word, (start, end) = match[0].lower(), match.span()
             if (match[0] in ("May", "No") and start > 1) or (word in ("non", "no") and text[end : end + 1] == "-"):
                 continue
+            if word == "instead" and text.startswith(",", end):
+                continue
             opened = text.rfind("(", max(start - 200, 0), start)
             closed = text.find(")", opened) if opened > 0 else -1
             for guard in self._guards(_KINDS[word], word, start, end):
@@ -210,6 +216,9 @@ class _Clauses:
             if (start == 0 and word in _NEGATIVE_SUBJECTS) or after.startswith((" true", " the case")):
                 surely = reaches = (end, wide[1])
             yield Guard("negation", here, ahead, surely, reaches)
+            if (unproven := _UNPROVEN.match(text, end, wide[1])) and unproven.end() > close:
+                claim = (unproven.end(), wide[1])
+                yield Guard("negation", here, clause, claim, claim)
             excepts = word in ("not", "never") and before.endswith(("but ", ", ", ", and ", "though "))
             if excepts or word.startswith(("den", "disput")) or _CLAIM_NOUN.search(text, 0, min(start, 40)):
                 yield Guard("negation", here, clause, NOWHERE, (0, start))
@@ -238,6 +247,8 @@ class _Clauses:
         elif kind == "only":
             restricts = _RESTRICTS.match(text, end) and not before.endswith("not ")
             yield Guard("condition", here, rest, wide if restricts else NOWHERE, wide if restricts else rest)
+        elif word in ("almost", "nearly") and (amount := _NUMBER.match(text, end)):
+            yield Guard("bound", here, here, amount.span(), amount.span())
         elif kind in ("hedge", "intent"):
             surely = statement if word in _MODALS else near if kind == "hedge" or after.startswith(" to ") else NOWHERE
             yield Guard("hedge", here, ahead, surely, self._onward(end, wide[1]))

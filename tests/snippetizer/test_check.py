@@ -53,6 +53,8 @@ def rule(marked, query="", limit=160, text=None):
         ("{It was the worst flood} since 1953.", "bound"),
         ("{Lee took the money}, according to court documents.", "attribution"),
         ("{When the light is green}, the gate is open; {boats must wait}.", "splice"),
+        ("There is no evidence, the port said, that {Lee took the money}.", "negation"),
+        ("So far nothing shows, even on film, that {Lee took the money}.", "negation"),
         ("{Pay in cash}, or show a season ticket.", "alternative"),
     ],
 )
@@ -77,6 +79,11 @@ def test_a_draft_that_changes_the_meaning_is_refused_by_name(marked, expected):
 )
 def test_a_word_may_go_with_its_own_clause(marked):
     assert rule(marked) is None
+
+
+def test_only_quoted_words_may_be_put_in_quotation_marks():
+    assert rule('"Never again" -- {those were her words} at the pier.', text='"Those were her words."') == "quotation"
+    assert rule('"It is late and {the port is shut}" was on the sign.', text='"The port is shut."') is None
 
 
 def test_a_draft_keeps_the_limit_and_the_query():

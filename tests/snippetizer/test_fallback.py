@@ -31,6 +31,26 @@ from snippetizer import Snippetizer
             "The ferry sails at nine from the pier beside the old fish market if the wind drops.",
             "The ferry sails at nine from the pier… if the wind drops.",
         ),
+        (
+            "crew",
+            "Fortunately, the strike by the crew, led by the cook, ended before the first holiday ferry was due.",
+            "Fortunately, the strike by the crew, led by the cook…",
+        ),
+        (
+            "pier",
+            "Nearly 100 were hurt on the day, and the town has since built a new pier of stone.",
+            "…and the town has since built a new pier of stone.",
+        ),
+        (
+            "pier",
+            'The old pier and the sheds behind it will be pulled down "as soon as we can," Ann Lee said.',
+            "The old pier and the sheds behind… Ann Lee said.",
+        ),
+        (
+            "Lee",
+            "Ann Lee, 22, was held at the pier on Monday night, according to the harbour police.",
+            "Ann Lee, 22, was held… according to the harbour police.",
+        ),
     ],
 )
 def test_a_cut_leaves_a_readable_true_stretch(query, text, expected):
