@@ -34,6 +34,13 @@ class Contender(NamedTuple):
     rewrite: bool
 
 
+class Request(NamedTuple):
+    """One hit's contenders, and the query with any words that the engine matched in that hit."""
+
+    query: str
+    contenders: Sequence[Contender]
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """Which contender won, and its drafts, best first."""
@@ -82,20 +89,20 @@ class Drafter:
         return self._summarizer
 
     def draft(
-        self, query: str, hits: Sequence[Sequence[Contender]], *, limit: int, scope: str, stop_at: float | None
+        self, hits: Sequence[Request], *, limit: int, scope: str, stop_at: float | None
     ) -> list[Outcome | FallbackReason]:
         """From one batch, an outcome for each hit's contenders, or why there is none."""
         if _is_past(stop_at) and not self._writer:
             return ["deadline"] * len(hits)
         if not (writer := self.writer()):
             return ["error"] * len(hits)
-        keys = [cache_key(writer.id, scope, query, limit, hit) for hit in hits]
+        keys = [cache_key(writer.id, scope, limit, hit) for hit in hits]
         outcomes = {key: outcome for key in keys if (outcome := self._cache.get(key))}
         missing = {key: hit for key, hit in zip(keys, hits, strict=True) if key not in outcomes}
         reason: FallbackReason = "deadline"
         try:
             if missing and not _is_past(stop_at):
-                for key, outcome in _run(writer, query, missing, limit, stop_at):
+                for key, outcome in _run(writer, missing, limit, stop_at):
                     outcomes[key] = outcome
                     self._cache.put(key, outcome, outcome.size)
         except TimeoutError:
@@ -133,22 +140,26 @@ def _is_past(stop_at: float | None) -> bool:
 
 
 def _run(
-    writer: "Writer", query: str, hits: dict[bytes, Sequence[Contender]], limit: int, stop_at: float | None
+    writer: "Writer", hits: dict[bytes, Request], limit: int, stop_at: float | None
 ) -> Iterator[tuple[bytes, Outcome]]:
     """Encodes each sentence once, both to choose among contenders and to write from the winners."""
-    sentences = list(dict.fromkeys(each.sentence for hit in hits.values() for each in hit))
-    encoded = dict(zip(sentences, writer.encode(query, sentences, limit), strict=True))
-    winners = {}
-    for key, hit in hits.items():
+    encoded = {}
+    for query in dict.fromkeys(hit.query for hit in hits.values()):
+        own = (each.sentence for hit in hits.values() if hit.query == query for each in hit.contenders)
+        sentences = list(dict.fromkeys(own))
+        encoded[query] = dict(zip(sentences, writer.encode(query, sentences, limit), strict=True))
+    winners, sources = {}, []
+    for key, (query, contenders) in hits.items():
         merits = [
-            encoded[each.sentence].relevance + WORD_SCORE_WEIGHT * each.score - REWRITE_COST * each.rewrite
-            for each in hit
+            encoded[query][each.sentence].relevance + WORD_SCORE_WEIGHT * each.score - REWRITE_COST * each.rewrite
+            for each in contenders
         ]
         winner = merits.index(max(merits))
-        if hit[winner].rewrite:
+        if contenders[winner].rewrite:
             winners[key] = winner
+            sources.append(encoded[query][contenders[winner].sentence])
         else:
             yield key, Outcome(winner, ())
     if winners:
-        written = writer.write([encoded[hits[key][at].sentence] for key, at in winners.items()], stop_at=stop_at)
+        written = writer.write(sources, stop_at=stop_at)
         yield from ((key, Outcome(winners[key], drafts)) for key, drafts in zip(winners, written, strict=True))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, get_args
 
 from .check import broken_rule
 from .document import Document, Format
-from .drafting import Contender, Drafter, Outcome
+from .drafting import Contender, Drafter, Outcome, Request
 from .errors import ArgumentError, SnippetizerError
 from .hit import Hit
 from .passage import Passage
@@ -173,10 +173,8 @@ class Snippetizer:
 
     def _rewrite(self, call: _Call, works: list[_Work]) -> None:
         with call.step("rewrite"):
-            hits, limit = [work.contenders for work in works], call.options.max_chars
-            outcomes = self._drafter.draft(
-                call.query.text, hits, limit=limit, scope=call.cache_scope, stop_at=call.stop_at
-            )
+            hits, limit = [Request(work.hit.query.text, work.contenders) for work in works], call.options.max_chars
+            outcomes = self._drafter.draft(hits, limit=limit, scope=call.cache_scope, stop_at=call.stop_at)
         with call.step("check"):
             for work, outcome in zip(works, outcomes, strict=True):
                 if isinstance(outcome, str):

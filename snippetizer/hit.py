@@ -11,7 +11,7 @@ from .mark import highlights
 from .passage import Passage, make_passage
 from .query import Query
 from .read import Page
-from .select import Choice, first_query_sentence, select
+from .select import Choice, first_query_sentence, select, select_unmatched
 from .snippet import FallbackReason, Snippet
 from .traced import Range, Traced
 
@@ -29,12 +29,17 @@ class Hit:
         texts = document.texts
         spans = (span for span in islice(document.matches, _MOST_MATCHES) if 0 <= span.value < len(texts))
         self.query = query.with_words(texts[span.value][span.start : span.end] for span in spans)
+        self._marked = self.query
         self._pages = [Page(text, document.format) for text in texts]
         self._title, self._limit = document.title, limit
 
     def choices(self) -> list[Choice]:
-        """Its best sentences, best first."""
-        return select(self.query, self._pages, self._title, self._limit)
+        """Its best sentences, best first. If a near form chose one, the hit's query gains that form."""
+        if choices := select(self.query, self._pages, self._title, self._limit):
+            return choices
+        choices, form = select_unmatched(self.query, self._pages, self._title)
+        self.query = self.query.with_words([form] if form else [])
+        return choices
 
     def passage(self, choice: Choice) -> Passage:
         return make_passage(self._pages[choice.value], choice.value, choice.sentence, choice.heading, self._limit)
@@ -53,7 +58,7 @@ class Hit:
         start, end = page.visible.origins(sentence.start, sentence.end)[0]
         text = page.text[sentence.start : sentence.end] if page.is_html else page.stored[start:end]
         evidence = (Span(choice.value, start, end),)
-        return Snippet(text, "first-query-sentence", None, highlights(self.query, text), evidence)
+        return Snippet(text, "first-query-sentence", None, highlights(self._marked, text), evidence)
 
     def extract(self, passage: Passage | None, reason: FallbackReason | None) -> Snippet:
         """The fallback: a passage, cut if it must be."""
@@ -63,13 +68,13 @@ class Hit:
         if truncated:
             text, kept = cut(passage, self.query.find(fold(text)), self._limit)
         return Snippet(
-            text, "extractive", None, highlights(self.query, text), passage.evidence(kept), truncated, reason
+            text, "extractive", None, highlights(self._marked, text), passage.evidence(kept), truncated, reason
         )
 
     def rewritten(self, passage: Passage, text: str, sources: Sequence[Range], model: str) -> Snippet:
         """A draft of a passage."""
         worded = [(start, end) for start, end in sources if any(map(str.isalnum, passage.text[start:end]))]
-        return Snippet(text, "abstractive", model, highlights(self.query, text), passage.evidence(worded))
+        return Snippet(text, "abstractive", model, highlights(self._marked, text), passage.evidence(worded))
 
     def summarized(self, summarizer: "Summarizer") -> Snippet:
         """What a `paper` model makes of the whole text of the first value that has any."""

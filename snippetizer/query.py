@@ -90,6 +90,7 @@ class Query:
     """What the user typed. Only "quoted words" are syntax.
 
     Attributes:
+        text: What the model reads: the user's words, then any that `with_words` added.
         words: All its words, folded.
         whole: Those as one term, less a leading article.
         terms: Its phrases, and the words that are not too common to count.
@@ -135,7 +136,9 @@ class Query:
             for words in map(_words, matched)
             if any(_counts(word) and stem(word) not in known for word in words)
         ]
-        return replace(self, terms=tuple(dict.fromkeys([*self.terms, *added]))[: 2 * _MOST_TERMS])
+        terms = tuple(dict.fromkeys([*self.terms, *added]))[: 2 * _MOST_TERMS]
+        text = " ".join([self.text, *(word for term in terms[len(self.terms) :] for word in term.words)])
+        return replace(self, text=text, terms=terms)
 
     def find(self, folded: Traced) -> list[Match]:
         """Each term's matches, in order, as ranges of the text that was folded."""

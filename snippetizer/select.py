@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from operator import attrgetter, itemgetter
 
 from .language import fold, word_set
+from .near import near_forms
 from .passage import is_unfinished
 from .query import Match, Query, Term
 from .read import Kind, Page, Sentence
@@ -18,6 +19,7 @@ from .standalone import is_fragment, leans
 _MOST_SCORED, _MOST_PASSED_OVER = 10, 40  # sentences
 _LEAST_PROMISE = 0.55  # of the best sentence's
 _SENTENCE_CHARS = 130
+_FURTHEST_GUESS = 20_000  # characters
 _KIND_WEIGHTS = {Kind.PROSE: 1.0, Kind.ITEM: 1.0, Kind.ROW: 0.8, Kind.CODE: 0.3, Kind.ASIDE: 0.3, Kind.HEADING: 0.1}
 # What a term is worth, against its worth in the sentence itself, when it is only in the heading or the sentence before.
 _IN_HEADING, _IN_PREVIOUS = 0.6, 0.35
@@ -74,7 +76,7 @@ def first_query_sentence(query: Query, pages: Sequence[Page]) -> Choice | None:
 
 
 def select(query: Query, pages: Sequence[Page], title: str | None, limit: int) -> list[Choice]:
-    """The best sentences, best first: just one if it contains the whole query. None only if there is no text."""
+    """The best sentences, best first: just one if it contains the whole query, and none if no word matches."""
     title = _bare(title or "")
     if not query.is_question:
         for value, page in enumerate(pages):
@@ -90,10 +92,19 @@ def select(query: Query, pages: Sequence[Page], title: str | None, limit: int) -
         for value, (page, matches) in enumerate(zip(pages, found, strict=True))
         for choice in _Scorer(page, value, matches, weights, title, answer, limit).choices()
     ]
-    if not scored:
-        return _opening(pages, title)
     scored.sort(key=lambda choice: (-choice.score, choice.value, choice.sentence.start))
     return [Choice(each.value, each.sentence, each.heading, each.score / scored[0].score) for each in scored]
+
+
+def select_unmatched(query: Query, pages: Sequence[Page], title: str | None) -> tuple[list[Choice], str]:
+    """Where no word matches: the first sentence with a near form of one, and that form. Else the opening, if any."""
+    title, near = _bare(title or ""), near_forms(query)
+    for value, page in enumerate(pages):
+        for match in islice(near.finditer(page.text, 0, _FURTHEST_GUESS), _MOST_PASSED_OVER) if near else ():
+            sentence = page.at(match.start())
+            if sentence and sentence.content <= match.start() and _informs(page, sentence, title):
+                return [Choice(value, sentence)], match[0]
+    return _opening(pages, title), ""
 
 
 def _worth(term: Term) -> float:

@@ -27,9 +27,10 @@ class ScriptedWriter:
     id, strictness = "scripted", 0.5
 
     def __init__(self):
-        self.drafts, self.encoded, self.failure = [TRUE], [], None
+        self.drafts, self.queries, self.encoded, self.failure = [TRUE], [], [], None
 
     def encode(self, query, sentences, limit):
+        self.queries.append(query)
         self.encoded += sentences
         return [SimpleNamespace(relevance=5.0 if "pounds" in sentence else 0.0) for sentence in sentences]
 
@@ -113,6 +114,11 @@ def test_of_close_sentences_one_that_fits_wins(writer):
     text = "Dogs ride the ferry free, as they have since the first boat. A ferry hut sells hats for dogs."
     (snippet,) = Snippetizer(max_chars=59).snippets("are dogs on the ferry?", [text])
     assert snippet.text == "A ferry hut sells hats for dogs."
+
+
+def test_the_model_is_told_what_the_engine_matched_in_that_hit_alone(writer):
+    Snippetizer(max_chars=60).snippets("boat", [Document(LONG, matches=[Span(0, 4, 9)]), LONG])
+    assert writer.queries == ["boat ferry", "boat"]
 
 
 def test_a_failing_model_gives_the_fallback_and_is_logged_once(writer, caplog):

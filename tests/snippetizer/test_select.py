@@ -59,3 +59,30 @@ def test_a_line_without_a_subject_takes_its_heading(line):
 def test_a_list_introduces_only_the_first_sentence_of_an_item(query, expected):
     text = "There are two boats:\n\n- The Heron is the older. Bicycles go on the upper deck.\n- The Tern is new."
     assert snip(query, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "sentence"),
+    [
+        ("wifi", "The Wi-Fi is free on board."),
+        ("e-mail", "Send an email to book a cabin."),
+        ("u.s.", "The boat was built in the US last year."),
+        ("US", "The boat was built in the U.S. last year."),
+        ("uk", "The boat was built in the United Kingdom."),
+        ("dot", "The Department of Transport owns the boat."),
+        ("nigerian", "The boat was built in Nigeria."),
+    ],
+)
+def test_with_no_match_a_near_form_chooses_the_sentence_and_is_not_marked(query, sentence):
+    [snippet] = Snippetizer().snippets(query, [f"Boats are blue. Una King runs them. {sentence}"])
+    assert (snippet.text, snippet.highlights) == (sentence, ())
+
+
+def test_a_match_comes_before_a_near_form_and_a_cut_keeps_either():
+    assert snip("wifi", "The Wi-Fi is free. Ask for the wifi code.") == "Ask for the wifi code."
+    assert "Wi-Fi" in snip("wifi", "Cabins have " + "beds and " * 20 + "free Wi-Fi for all.", max_chars=60)
+
+
+def test_initials_are_not_sought_across_a_long_run_of_small_words():
+    assert snip("ab", "Boats are blue. It is the Atlas of the of the Bay.") == "Boats are blue."
+    assert snip("aooob", "Boats are blue. Atlas " + "of " * 7000) == "Boats are blue."
