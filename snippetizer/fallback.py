@@ -186,7 +186,9 @@ class _Cutter:
         needed = [phrase for guard, phrase in guarded if _overlaps(guard.reaches, parts)]
         if not needed and len(parts) == 1:
             return parts
-        needed += [phrase for guard, phrase in guarded if _overlaps(guard.governs, needed)]
+        # Without the negation before it, a condition would seem to belong to an earlier clause.
+        scopes = ((each.reaches if each.rule == "negation" else each.governs, phrase) for each, phrase in guarded)
+        needed += [phrase for scope, phrase in list(scopes) if _overlaps(scope, needed)]
         kept = merged(parts + needed, gap=4)
         for at, (start, end) in enumerate(kept):
             stray = self._text.startswith(_CLOSING_QUOTES, start) and end > start + 2

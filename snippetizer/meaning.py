@@ -80,6 +80,7 @@ _BREAK = re.compile(
 )
 _STRONG_BREAK = re.compile(r";|, (?:but|although|though|whereas|yet) |[.!?](?<=[a-z].)[\"”]? (?=[A-Z\"“])")
 _RELATIVE_CLAUSE = re.compile(r", (?:who|which|whose) [^,]++,(?! (?:if|unless|only|except))")
+_CONTRAST = re.compile(r", while (?![a-z]+ing\b)[^,]++$")
 _CARRIES_ON = re.compile(r", (?:and|or|that) | n?or |, (?:who|which|an?|the|as|even|however|to) ")
 _NEW_STATEMENT = re.compile(r" (?:and|as|so|since|before) ")
 _NEXT_WORDS = re.compile(r"(?:[\W_]++(?:an?|the|be|been|have|to|of|also|yet|even|\w+ly)\b)*+[\W_]*+\w*+")
@@ -201,8 +202,11 @@ class _Clauses:
         opening, close = clause = _around(self._breaks, start, end)
         wide = _around(self._strong, start, end)
         comma = text.rfind(",", wide[0], start)
-        if kind in ("condition", "circumstance", "only") and (aside := _RELATIVE_CLAUSE.match(text, max(comma, 0))):
-            wide = aside.span()
+        if kind in ("condition", "circumstance", "only"):
+            # A condition in a relative clause, or in the second of two contrasted statements, stays there.
+            aside = _RELATIVE_CLAUSE.match(text, max(comma, 0))
+            contrast = _CONTRAST.search(text, wide[0], start)
+            wide = aside.span() if aside else (contrast.start() if contrast else wide[0], wide[1])
         following = _NEXT_WORDS.match(text, end)
         near = (end, min(following.end() if following else end, close))
         before, after = text[max(start - 12, 0) : start].lower(), text[end : end + 12].lower()

@@ -7,12 +7,11 @@ from itertools import islice, takewhile
 
 from .document import Span
 from .meaning import governs, is_label, label_length
-from .read import INLINE_CODE, Kind, Page, Sentence
+from .read import FOOTNOTE, INLINE_CODE, Kind, Page, Sentence
 from .standalone import openings
 from .traced import Edit, Range, Traced, merged
 
 _UNTIDY = re.compile(r"[\s\x00-\x1f\x7f-\x9f\xad\u200b\u2060]+")
-_FOOTNOTE = re.compile(r"(?<=[.,;\"”)])(?:\^?\[(?:\d{1,3}|citation needed|note \d+)\])+")
 _CORRECTION = re.compile(
     r"(?i:\W{0,3}(?:the )?(?:facts?|truth|true|reality|right|correct|good|do|instead|verdict|answer) ?(?:[-:.–—]|$))"
     r"|(?:In (?:fact|reality|truth)|Actually|But|However)\b"
@@ -137,7 +136,7 @@ def _tidy(text: Traced) -> tuple[Traced, tuple[Range, ...]]:
     if not text.text.isprintable() or "  " in text.text:
         text = text.edit(_spaces(text.text))
     if "[" in text.text:
-        text = text.sub(_FOOTNOTE, "")
+        text = text.sub(FOOTNOTE, "")
     if "`" not in text.text:
         return text, ()
     spans = [match.span() for match in INLINE_CODE.finditer(text.text)]

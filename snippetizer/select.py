@@ -38,6 +38,10 @@ _VAGUE_WORDS = word_set(
     possible sort still term type use used using want way"""
 )
 _NO_SUBJECT = re.compile(r"(?:It|This|These|They) |[A-Z][a-z]+s (?:an?|the|you|\w+ing) ")
+_REFERS_ELSEWHERE = re.compile(
+    r"For (?:more|further|full|details|a \w+ guide)\b.{0,80}? (?:see|check out|refer to) "
+    r"|(?:Please s|S)ee (?:also|.{0,80}\b(?:docs|documentation|section|for (?:more|further|details)))\b"
+)
 _PERSONAL = ("He ", "He'", "She ", "She'", "His ", "Her ")
 _VERB = re.compile(r"['’]s | (?:are|can|do|have|may|must|should|were|will|you|[a-z]+(?:s|ed))\b")
 # What the answer to a kind of question must have.
@@ -181,10 +185,11 @@ def _is_heading(page: Page, sentence: Sentence) -> bool:
 
 
 def _weight(page: Page, sentence: Sentence, title: str) -> float:
-    if _is_title(page.words(sentence), title):
+    words = page.words(sentence)
+    if _is_title(words, title):
         return 0.01
     weight = _KIND_WEIGHTS[Kind.HEADING if _is_heading(page, sentence) else sentence.kind]
-    return _FRAGMENT if weight == 1 and is_fragment(page.words(sentence)) else weight
+    return _FRAGMENT if weight == 1 and (is_fragment(words) or _REFERS_ELSEWHERE.match(words)) else weight
 
 
 def _informs(page: Page, sentence: Sentence, title: str) -> bool:
@@ -205,9 +210,9 @@ class _Scorer:
 
     def choices(self) -> Iterator[Choice]:
         sentences: dict[Sentence, Sentence | None] = {}
-        floor = 0.0
+        floor, informing = 0.0, 0
         for promise, match in self._promises():
-            if promise < floor or len(sentences) >= (_MOST_SCORED if floor else _MOST_PASSED_OVER):
+            if promise < floor or informing >= _MOST_SCORED or len(sentences) >= _MOST_PASSED_OVER:
                 break
             sentence = self.page.at(match.start)
             if not sentence or sentence in sentences or match.start < sentence.content:
@@ -220,8 +225,10 @@ class _Scorer:
                 sentences.setdefault(below)
             else:
                 sentences[sentence] = None
-                if not floor and _informs(self.page, sentence, self.title):
-                    floor = promise * _LEAST_PROMISE
+                if _informs(self.page, sentence, self.title):
+                    terms = {each.term for each in self._within(sentence.content, sentence.end)}
+                    floor = max(floor, sum(map(self.weights.__getitem__, terms)) * _LEAST_PROMISE)
+                    informing += 1
         for sentence, heading in sentences.items():
             yield self._score(sentence, heading)
 

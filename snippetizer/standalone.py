@@ -72,6 +72,11 @@ _LEANING = re.compile(
 )
 # A purpose or a means with no main clause: `To book a cabin:`.
 _CAPTION = re.compile(r"(?:to \w+|using|as well as) (?:(?!\b(?:is|are|can|will|you|use|run)\b)[^,])*+$", re.I)
+# The halves of a sentence that an example interrupts: `The following code...`, `Will print the fare.`
+_CONTINUATION = re.compile(
+    r"(?:Will|Which) (?:now |then )?(?:print|send|give|produce|output|allow|return|show|result)"
+    r"|(?:For example, t|T)he following \w+(?:\.\.\.|…|:)$"
+)
 _FURTHEST = 20_000  # characters
 
 
@@ -81,8 +86,10 @@ def leans(sentence: str) -> bool:
 
 
 def is_fragment(sentence: str) -> bool:
-    """Whether it is plainly no statement: a few words with no stop, or the caption of an example."""
+    """Whether it is plainly no statement: a few words with no stop, or the words round an example."""
     if sentence[-1] not in '.!:"”' and sentence.isascii() and INLINE_CODE.sub("", sentence).count(" ") < 4:
+        return True
+    if _CONTINUATION.match(sentence) and not sentence.endswith("?"):
         return True
     connective = _CONNECTIVE.match(sentence)
     start = connective.end() if connective else 0

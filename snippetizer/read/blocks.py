@@ -17,4 +17,9 @@ class Kind(StrEnum):
 
 MARKERS = "".join(Kind)
 CELL_BREAK = " | "
+FOOTNOTE = re.compile(
+    r"(?:(?<=[.,;\"”])|(?<=\.\)))"
+    r"(?:\^?\[(?:\d{1,3}|[a-z]|note \d+|[a-z ]{1,25}(?: needed|\?)|vague|dubious[^]]{0,10}|update)\]){1,9}(?![^\sA-Z])"
+)
+"""The marks of footnotes, and the tags of a wiki's editors, but not an index such as `parse(x)[0]`."""
 INLINE_CODE = re.compile(r"`(?! *`)[^`]{1,300}+`")

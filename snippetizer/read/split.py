@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from sentencex import get_sentence_boundaries
 
 from ..traced import Range
-from .blocks import INLINE_CODE
+from .blocks import FOOTNOTE, INLINE_CODE
 
 _TOKENISED_END = re.compile(
     r" [.!?](?:\)| [.!?’”)]| ['\"](?= ['\"]|$))*+(?= |$)|\.(?:(?<=\d\.)|(?<=[a-z]{7}\.))(?= [a-z])"
 )
 _PLAIN_END = re.compile(
-    r"\.(?:(?<= [a-z]{3}\.) (?=[A-Z][a-z])|(?:\"|(?<= [A-Za-uw-z]\.)) (?=(?:He|She|It|The|They|This|In|No) ))"
+    r"\.(?:(?<= [a-z]{3}\.) (?=[A-Z][a-z])"
+    r"|(?:\"|(?<= [A-Za-uw-z]\.)) (?=(?:He|She|It|The|They|This|In|No|Because|If|When) ))"
 )
 _STOPS = str.maketrans(".!?\"'()[]", "_________")
 _NAME_WITH_MARK = re.compile(r"[^\s.!?:\"“] (?:[A-Z]\w*)[!?]$|^(?:Yahoo|Jeopardy|Wham|Yum)!$")
@@ -40,6 +41,8 @@ def split(text: str) -> list[Range]:
         if text.count(". ") + text.count('." ') >= len(ends):
             ends = sorted({*ends, *_missed_ends(text)})
         ends = [end for end in ends if not _is_false_end(text[max(end - 40, 0) : end], text[end : end + 20], cased)]
+        if ".[" in text:
+            ends = sorted({*ends, *_footnoted_ends(text)})
     sentences, start = [], 0
     for end in (*ends, len(text)):
         piece = text[start:end]
@@ -56,6 +59,19 @@ def _missed_ends(text: str) -> Iterator[int]:
         before = text[: match.end()]
         if before.count('"') % 2 == 0 and all(before.count(a) <= before.count(b) for a, b in ("()", "“”")):
             yield match.end()
+
+
+def _footnoted_ends(text: str) -> Iterator[int]:
+    """Ends where a footnote follows the stop. The library knows only numbered ones."""
+    for note in FOOTNOTE.finditer(text):
+        before, after = text[max(note.start() - 40, 0) : note.start()], text[note.end() : note.end() + 20]
+        if (
+            before.endswith(".")
+            and after[:1] == " "
+            and after[1:2].isupper()
+            and not _is_false_end(before, after, True)
+        ):
+            yield note.end()
 
 
 def _is_false_end(before: str, after: str, cased: bool) -> bool:

@@ -72,3 +72,15 @@ def test_a_cut_keeps_the_negation_of_another_language(query, text, negation):
     [snippet] = Snippetizer(method="extractive", max_chars=60).snippets(query, [text])
     assert query in snippet.text
     assert negation in snippet.text
+
+
+def test_a_cut_does_not_give_one_statement_the_condition_of_another():
+    def cut(text):
+        return Snippetizer(method="extractive", max_chars=80).snippets("crew", [text])[0].text
+
+    assert cut("The crew get free meals on board, while the office staff get theirs only if they work late.") == (
+        "The crew get free meals on board…"
+    )
+    assert "not sign" in cut(
+        "After the crew asked for a vote, the owner of the line would not sign the new contract unless it was changed."
+    )

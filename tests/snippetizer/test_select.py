@@ -15,6 +15,8 @@ def snip(query, document, **options):
         "[Night ferry times](/times) - [Fares and other charges](/fares)",
         "(The night ferry is older.)",
         "In this case the night ferry waits.",
+        "For more information, see Night ferry.",
+        "Will print the night ferry's fare.",
         "Night ferry aside, it has no cabins.",
     ],
 )
@@ -86,3 +88,30 @@ def test_a_match_comes_before_a_near_form_and_a_cut_keeps_either():
 def test_initials_are_not_sought_across_a_long_run_of_small_words():
     assert snip("ab", "Boats are blue. It is the Atlas of the of the Bay.") == "Boats are blue."
     assert snip("aooob", "Boats are blue. Atlas " + "of " * 7000) == "Boats are blue."
+
+
+def test_a_rare_word_in_code_does_not_hide_the_sentence_with_the_other_words():
+    filler = "Boats are blue, and most of them are kept in the bay behind the old fish market all winter. " * 4
+    text = (
+        f"A night stop is extra.\n\n```\nprint(night.ferry)\n```\n\n{filler}\n\nThe night ferry leaves at nine.\n\n"
+        + f"{filler}One ferry is red. {filler}It rains at night. " * 3
+    )
+    assert snip("print night ferry", text) == "The night ferry leaves at nine."
+
+
+@pytest.mark.parametrize("note", ["[3]", "[a][12]", "[citation needed]", "[further explanation needed]", "[who?]"])
+def test_a_footnote_neither_joins_sentences_nor_shows(note):
+    text = f"The port shut in May.{note} After that, ferries used the pier.{note} Dogs go free."
+    assert [snip(query, text) for query in ("port", "pier")] == [
+        "The port shut in May.",
+        "After that, ferries used the pier.",
+    ]
+
+
+@pytest.mark.parametrize("code", ["fares(day)[0]", "`fares(day)[i]`"])
+def test_an_index_in_code_is_no_footnote(code):
+    assert snip("cheapest", f"Take {code} for the cheapest.") == f"Take {code.strip('`')} for the cheapest."
+
+
+def test_advice_to_see_someone_is_no_cross_reference():
+    assert snip("fever", "See a doctor if the fever lasts. A fever is common.") == "See a doctor if the fever lasts."
