@@ -14,7 +14,6 @@ from .traced import Range, merged
 ELLIPSIS = "…"
 _WORD = re.compile(r"\S+")
 _DIGIT = re.compile("[0-9]")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _NEEDS_MORE = COMMON | word_set(
     """two three four five six seven eight nine ten twelve twenty thirty hundred thousand million billion per more most
     very under over up least nearly around nothing - -- – —"""
@@ -234,16 +233,21 @@ def _overlaps(part: Range, ranges: Sequence[Range]) -> bool:
     return any(start < part[1] and part[0] < end for start, end in ranges)
 
 
+def _is_unspaced(text: str) -> bool:
+    # The pattern takes milliseconds to compile, which most searches can save.
+    return not text.isascii() and re.search(f"[{UNSPACED}]", text) is not None
+
+
 def _units(text: str, longest: int) -> list[Range]:
     """The pieces that a cut keeps whole: words, or graphemes where there are no words short enough."""
     words = [word.span() for word in _WORD.finditer(text)]
-    if max(map(len, text.split()), default=0) <= longest and not _UNSPACED.search(text):
+    if max(map(len, text.split()), default=0) <= longest and not _is_unspaced(text):
         return words
     import regex  # Slow to import, and most text never needs it.
 
     units: list[Range] = []
     for start, end in words:
-        if end - start <= longest and not _UNSPACED.search(text, start, end):
+        if end - start <= longest and not _is_unspaced(text[start:end]):
             units.append((start, end))
         else:
             pieces = regex.finditer(

@@ -15,9 +15,7 @@ _LETTER = rf"(?:[^\W_{_RUNS}]|[\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(rf"(?:[a-z]++|{_LETTER})++(?:(?:\+\+|#)(?!\w))?")
 _NEXT_WORD = re.compile(rf"(?:[^\w\n]|_){{0,4}}?({_WORD.pattern}|[{_RUNS}])")
 _QUERY_WORD = re.compile(rf"{_WORD.pattern}|[\u3040-\u309f]+|[\u30a0-\u30ff]+|(?:(?![\u3040-\u30ff])[{_RUNS}])+")
-_RUN = re.compile(f"[{_RUNS}]")
 _PARTICLE = re.compile("[\u3040-\u309f]{1,3}")
-_IDEOGRAPHS = re.compile("[\u3400-\u9fff]{3,}")
 _PHRASE = re.compile(r'["“„«]([^"“”„«»]+)["”“»]')
 _ASKING = re.compile(r"(?:how|what|when|where|which|who|whom|whose|why|can|do|does|did|is|are|should)\b.* .* ", re.I)
 _OPERATORS = ("AND", "OR", "NOT")
@@ -157,8 +155,9 @@ def _chunk_terms(chunk: str, *, shouted: bool) -> list[Term]:
     """The terms of what stands between two spaces: `ferry`, `WHO`, `HTTP/2`, or a clause of an unspaced script."""
     words = _words(chunk.removesuffix("'s").removesuffix("’s"))
     acronym = len(chunk) > 1 and chunk.isupper() and chunk not in _OPERATORS and not shouted
-    if _RUN.search(chunk):
-        runs = [word for word in words if _IDEOGRAPHS.fullmatch(word)]
+    # These patterns take milliseconds to compile, which most searches can save.
+    if not chunk.isascii() and re.search(f"[{_RUNS}]", chunk):
+        runs = [word for word in words if re.fullmatch("[\u3400-\u9fff]{3,}", word)]
         pairs = [Term((run[at : at + 2],), spare=True) for run in runs for at in range(len(run) - 1)]
         return [Term((word,)) for word in words if _counts(word)] + pairs
     if (len(words) > 1 and words[-1] not in ("t", "s", "re", "ve", "ll", "d", "m")) or (

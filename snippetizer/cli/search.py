@@ -1,5 +1,6 @@
 """`search`."""
 
+import gc
 import os
 
 import click
@@ -36,6 +37,8 @@ def search(
 
     Any word of the query may match, and words in double quotes are a phrase. Put -- before a query that starts with -.
     """
+    # Nearly all that one search allocates is the imports, which are no garbage.
+    gc.set_threshold(100_000)
     query = options.checked_query(" ".join(words))
     hits = store.search(index_name, query, field=field, size=size)
     # NumPy would start a thread for each core, to spin beside the model's own.
