@@ -143,21 +143,18 @@ def _run(
     writer: "Writer", hits: dict[bytes, Request], limit: int, stop_at: float | None
 ) -> Iterator[tuple[bytes, Outcome]]:
     """Encodes each sentence once, both to choose among contenders and to write from the winners."""
-    encoded = {}
-    for query in dict.fromkeys(hit.query for hit in hits.values()):
-        own = (each.sentence for hit in hits.values() if hit.query == query for each in hit.contenders)
-        sentences = list(dict.fromkeys(own))
-        encoded[query] = dict(zip(sentences, writer.encode(query, sentences, limit), strict=True))
+    pairs = list(dict.fromkeys((hit.query, each.sentence) for hit in hits.values() for each in hit.contenders))
+    encoded = dict(zip(pairs, writer.encode(pairs, limit), strict=True))
     winners, sources = {}, []
     for key, (query, contenders) in hits.items():
         merits = [
-            encoded[query][each.sentence].relevance + WORD_SCORE_WEIGHT * each.score - REWRITE_COST * each.rewrite
+            encoded[query, each.sentence].relevance + WORD_SCORE_WEIGHT * each.score - REWRITE_COST * each.rewrite
             for each in contenders
         ]
         winner = merits.index(max(merits))
         if contenders[winner].rewrite:
             winners[key] = winner
-            sources.append(encoded[query][contenders[winner].sentence])
+            sources.append(encoded[query, contenders[winner].sentence])
         else:
             yield key, Outcome(winner, ())
     if winners:

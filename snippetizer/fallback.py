@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .language import COMMON, UNSPACED, word_set
+from .language import COMMON, UNSPACED, ends_in_quotation, word_set
 from .meaning import AMOUNT, Guard, breaks, guards
 from .passage import Passage
 from .query import Match
@@ -186,12 +186,12 @@ class _Cutter:
         if not needed and len(parts) == 1:
             return parts
         # Without the negation before it, a condition would seem to belong to an earlier clause.
-        scopes = ((each.reaches if each.rule == "negation" else each.governs, phrase) for each, phrase in guarded)
-        needed += [phrase for scope, phrase in list(scopes) if _overlaps(scope, needed)]
+        scopes = [(each.reaches if each.rule == "negation" else each.governs, phrase) for each, phrase in guarded]
+        needed += [phrase for scope, phrase in scopes if _overlaps(scope, needed)]
         kept = merged(parts + needed, gap=4)
         for at, (start, end) in enumerate(kept):
             stray = self._text.startswith(_CLOSING_QUOTES, start) and end > start + 2
-            if stray and not (at and _ends_in_quotation(self._text[: kept[at - 1][1]])):
+            if stray and not (at and ends_in_quotation(self._text[: kept[at - 1][1]])):
                 kept[at] = (start + 2, end)
         if kept[0][0] < 3:
             kept[0] = (0, kept[0][1])
@@ -223,10 +223,6 @@ class _Cutter:
 
 def _inside(part: Range, ranges: Sequence[Range]) -> bool:
     return any(start <= part[0] and part[1] <= end for start, end in ranges)
-
-
-def _ends_in_quotation(text: str) -> bool:
-    return text.count('"') % 2 == 1 or text.count("“") > text.count("”")
 
 
 def _overlaps(part: Range, ranges: Sequence[Range]) -> bool:

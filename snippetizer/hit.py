@@ -38,7 +38,8 @@ class Hit:
         if choices := select(self.query, self._pages, self._title, self._limit):
             return choices
         choices, form = select_unmatched(self.query, self._pages, self._title)
-        self.query = self.query.with_words([form] if form else [])
+        if form:
+            self.query = self.query.with_words([form])
         return choices
 
     def passage(self, choice: Choice) -> Passage:

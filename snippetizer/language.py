@@ -21,6 +21,11 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+def ends_in_quotation(text: str) -> bool:
+    """Whether a text opens a quotation that it does not close."""
+    return text.count('"') % 2 == 1 or text.count("“") > text.count("”")
+
+
 COMMON = word_set(
     """a about after all also am an and any are as at be been before being between both but by can could d did do does
     doing during each for from had has have having he her here hers him his how i if in into is it its ll m many may me

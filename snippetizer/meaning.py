@@ -204,9 +204,10 @@ class _Clauses:
         comma = text.rfind(",", wide[0], start)
         if kind in ("condition", "circumstance", "only"):
             # A condition in a relative clause, or in the second of two contrasted statements, stays there.
-            aside = _RELATIVE_CLAUSE.match(text, max(comma, 0))
-            contrast = _CONTRAST.search(text, wide[0], start)
-            wide = aside.span() if aside else (contrast.start() if contrast else wide[0], wide[1])
+            if aside := _RELATIVE_CLAUSE.match(text, max(comma, 0)):
+                wide = aside.span()
+            elif contrast := _CONTRAST.search(text, wide[0], start):
+                wide = (contrast.start(), wide[1])
         following = _NEXT_WORDS.match(text, end)
         near = (end, min(following.end() if following else end, close))
         before, after = text[max(start - 12, 0) : start].lower(), text[end : end + 12].lower()

@@ -93,19 +93,19 @@ class Writer:
                 raise folder.damaged(f"its settings or tokenizer cannot be read: {error}") from None
         self._encoder, self._decoder, self._checker = encoder.result(), decoder.result(), checker.result()
 
-    def encode(self, query: str, sentences: Sequence[str], limit: int) -> list[Encoded]:
-        """Reads the sentences, in one batch unless they are many or long."""
-        split = [split_words(sentence) for sentence in sentences]
-        readings = [self._reader.read(query, words[:MAX_WORDS] or split_words(".")) for words in split]
+    def encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[Encoded]:
+        """Reads pairs of a query and a sentence, in one batch unless they are many or long."""
+        split = [(query, split_words(sentence)) for query, sentence in pairs]
+        readings = [self._reader.read(query, words[:MAX_WORDS] or split_words(".")) for query, words in split]
         encoded = {}
         for batch in _batches([len(reading.tokens) for reading in readings]):
             outputs = self._encoder(**encoder_inputs([readings[at] for at in batch], [limit] * len(batch)))
             for at, memory, syntax, heads, relevance in zip(batch, *outputs, strict=True):
                 count = len(readings[at].words)
                 arrays = memory[: FIRST_WORD + count], syntax[:count], heads[:count, :count]
-                complete = len(split[at]) == count
-                encoded[at] = Encoded(sentences[at], limit, float(relevance), complete, readings[at], *arrays)
-        return [encoded[at] for at in range(len(sentences))]
+                complete = len(split[at][1]) == count
+                encoded[at] = Encoded(pairs[at][1], limit, float(relevance), complete, readings[at], *arrays)
+        return [encoded[at] for at in range(len(pairs))]
 
     def write(self, encoded: Sequence[Encoded], *, stop_at: float | None = None) -> list[list[Draft]]:
         """Each sentence's drafts, best first, all within its limit.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sentencex import get_sentence_boundaries
 
+from ..language import ends_in_quotation
 from ..traced import Range
 from .blocks import FOOTNOTE, INLINE_CODE
 
@@ -57,7 +58,7 @@ def _missed_ends(text: str) -> Iterator[int]:
     """Ends that the library passes over, because the last word, such as `art`, can also be an abbreviation."""
     for match in _PLAIN_END.finditer(text):
         before = text[: match.end()]
-        if before.count('"') % 2 == 0 and all(before.count(a) <= before.count(b) for a, b in ("()", "“”")):
+        if not ends_in_quotation(before) and before.count("(") <= before.count(")"):
             yield match.end()
 
 

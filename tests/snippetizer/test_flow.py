@@ -29,8 +29,9 @@ class ScriptedWriter:
     def __init__(self):
         self.drafts, self.queries, self.encoded, self.failure = [TRUE], [], [], None
 
-    def encode(self, query, sentences, limit):
-        self.queries.append(query)
+    def encode(self, pairs, limit):
+        queries, sentences = zip(*pairs, strict=True)
+        self.queries += queries
         self.encoded += sentences
         return [SimpleNamespace(relevance=5.0 if "pounds" in sentence else 0.0) for sentence in sentences]
 

@@ -14,6 +14,7 @@ from snippetizer.runtime.words import FUNCTION_WORDS, split_words
 CORPUS = Path(__file__).parents[2] / "examples/demo/corpus.jsonl"
 TEXTS = [json.loads(line)["text"] for line in CORPUS.read_text(encoding="utf-8").splitlines()]
 SENTENCES = [text[start:end] for text in TEXTS for start, end in split_sentences(text) if end - start > 160][:20]
+PAIRS = [("water", sentence) for sentence in SENTENCES]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def test_it_is_small_and_has_its_card(writer):
 
 @pytest.mark.parametrize("limit", [60, 160])
 def test_drafts_fit_and_add_only_function_words(writer, limit):
-    written = writer.write(writer.encode("water", SENTENCES, limit))
+    written = writer.write(writer.encode(PAIRS, limit))
 
     assert all(written)
     for sentence, drafts in zip(SENTENCES, written, strict=True):
@@ -40,9 +41,9 @@ def test_drafts_fit_and_add_only_function_words(writer, limit):
 
 
 def test_the_best_draft_does_not_depend_on_the_batch(writer):
-    together = writer.write(writer.encode("water", SENTENCES, 120))
+    together = writer.write(writer.encode(PAIRS, 120))
 
-    alone = [writer.write(writer.encode("water", [sentence], 120))[0] for sentence in SENTENCES]
+    alone = [writer.write(writer.encode([pair], 120))[0] for pair in PAIRS]
 
     assert [drafts[0].text for drafts in together] == [drafts[0].text for drafts in alone]
     assert [drafts[0].trust for drafts in together] == pytest.approx([drafts[0].trust for drafts in alone], abs=0.01)
@@ -51,16 +52,16 @@ def test_the_best_draft_does_not_depend_on_the_batch(writer):
 def test_the_sentence_that_answers_is_the_more_relevant(writer):
     sentences = ["The lighthouse is painted red and white.", "The lighthouse was completed in 1887."]
 
-    other, answer = writer.encode("When was the lighthouse built?", sentences, 160)
+    other, answer = writer.encode([("When was the lighthouse built?", each) for each in sentences], 160)
 
     assert answer.relevance > other.relevance
 
 
 @pytest.mark.parametrize("sentence", ["", "   ", "word " * 500 + "but not really."])
 def test_a_sentence_that_it_cannot_read_whole_gets_no_draft(writer, sentence):
-    assert writer.write(writer.encode("word", [sentence], 160)) == [[]]
+    assert writer.write(writer.encode([("word", sentence)], 160)) == [[]]
 
 
 def test_writing_stops_at_the_deadline(writer):
     with pytest.raises(TimeoutError):
-        writer.write(writer.encode("water", SENTENCES[:1], 160), stop_at=time.monotonic())
+        writer.write(writer.encode(PAIRS[:1], 160), stop_at=time.monotonic())

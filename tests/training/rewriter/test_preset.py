@@ -95,7 +95,7 @@ import json, pathlib, sys
 sys.modules["torch"] = None
 from snippetizer.rewrite import load_writer
 writer = load_writer(pathlib.Path(sys.argv[1]))
-encoded = [writer.encode(query, [text], 40)[0] for query, text, *_ in json.load(sys.stdin)]
+encoded = [writer.encode([(query, text)], 40)[0] for query, text, *_ in json.load(sys.stdin)]
 print(json.dumps([drafts[0].text for drafts in writer.write(encoded)]))
 """
     result = subprocess.run(
@@ -110,7 +110,7 @@ def test_the_checker_learns_its_verdicts(trained):
     for row in ROWS:
         drafts = [align(split_words(row.sentence), text) for text in (row.snippet, row.draft)]
 
-        assert writer.judge(writer.encode(row.query, [row.sentence], 40), [drafts]).argmax(1).tolist() == [0, 3]
+        assert writer.judge(writer.encode([(row.query, row.sentence)], 40), [drafts]).argmax(1).tolist() == [0, 3]
 
 
 @torch.no_grad()
@@ -154,7 +154,7 @@ def test_padding_and_order_change_no_loss(network, reader):
 def test_the_export_equals_the_network(network, reader, trained):
     _, encoding = encode(network, reader, ROWS[0])
 
-    (exported,) = load_writer(trained).encode(ROWS[0].query, [ROWS[0].sentence], 40)
+    (exported,) = load_writer(trained).encode([(ROWS[0].query, ROWS[0].sentence)], 40)
 
     assert np.abs(exported.memory - encoding.memory[0].numpy()).max() < 0.1 * encoding.memory.std()
 
