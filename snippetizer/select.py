@@ -198,7 +198,10 @@ def _informs(page: Page, sentence: Sentence, title: str) -> bool:
 
 @dataclass(frozen=True)
 class _Scorer:
-    """Scores the sentences of one value that have a match, or that stand under a heading with one."""
+    """Scores the sentences of one value that have a match, or that stand under a heading with one.
+
+    Its sums are exact. A set's order differs between processes, and rounding must not let that break a tie.
+    """
 
     page: Page
     value: int
@@ -227,7 +230,7 @@ class _Scorer:
                 sentences[sentence] = None
                 if _informs(self.page, sentence, self.title):
                     terms = {each.term for each in self._within(sentence.content, sentence.end)}
-                    floor = max(floor, sum(map(self.weights.__getitem__, terms)) * _LEAST_PROMISE)
+                    floor = max(floor, math.fsum(map(self.weights.__getitem__, terms)) * _LEAST_PROMISE)
                     informing += 1
         for sentence, heading in sentences.items():
             yield self._score(sentence, heading)
@@ -238,7 +241,7 @@ class _Scorer:
         for match in self.matches:
             near[match.start // _SENTENCE_CHARS].add(match.term)
         worth = {
-            at: sum(map(self.weights.__getitem__, terms.union(near.get(at - 1, ()), near.get(at + 1, ()))))
+            at: math.fsum(map(self.weights.__getitem__, terms.union(near.get(at - 1, ()), near.get(at + 1, ()))))
             for at, terms in near.items()
         }
         promises = [(worth[match.start // _SENTENCE_CHARS], match) for match in self.matches]
@@ -267,9 +270,9 @@ class _Scorer:
         shares = {match.term: _IN_PREVIOUS for match in previous}
         shares |= {match.term: _IN_HEADING if heading else _IN_HEADING / 2 for match in above}
         shares |= {match.term: 1.0 for match in own}
-        score = sum(weights[term] * share for term, share in shares.items()) + 0.001
+        score = math.fsum(weights[term] * share for term, share in shares.items()) + 0.001
         pairs = {(one.term, two.term) for one, two in pairwise(own) if 0 < two.start - one.end <= 4}
-        score += _SIDE_BY_SIDE * sum(weights[one] + weights[two] for one, two in pairs if one != two)
+        score += _SIDE_BY_SIDE * math.fsum(weights[one] + weights[two] for one, two in pairs if one != two)
         score *= _weight(page, sentence, self.title) * (_LEANING if leans(words) else 1)
         score *= _UNFINISHED if is_unfinished(words) else 1
         score *= _NO_ANSWER if self.answer and not self.answer.search(words) else 1

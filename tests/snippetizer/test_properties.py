@@ -73,3 +73,14 @@ def test_a_long_run_of_one_thing_is_read(unit):
     text = "Go.</p>" * unit.startswith("<") + "The " + unit * (100_000 // len(unit)) + " ferry sails."
     [snippet] = SNIPPETIZER.snippets("ferry", [text], method="extractive")
     assert 0 < len(snippet.text) <= 160
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(counts=st.lists(st.integers(0, 5), min_size=5, max_size=5))
+def test_the_earlier_of_two_equal_sentences_wins_in_whatever_order_their_scores_are_added(counts):
+    words = ["ferry", "harbour", "winter", "freight", "cabin"]
+    first, second = (f"The report covers {' '.join(order)} rules." for order in (words, words[::-1]))
+    others = [f"The {word} is here." for word, count in zip(words, counts, strict=True) for _ in range(count)]
+    text = "\n\n".join([first, second, *others])
+    [snippet] = SNIPPETIZER.snippets(f"why {' '.join(words)}?", [text], method="extractive")
+    assert snippet.text == first
