@@ -95,16 +95,20 @@ class Writer:
 
     def encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[Encoded]:
         """Reads pairs of a query and a sentence, in one batch unless they are many or long."""
-        split = [(query, split_words(sentence)) for query, sentence in pairs]
-        readings = [self._reader.read(query, words[:MAX_WORDS] or split_words(".")) for query, words in split]
+        sentences = [sentence for _, sentence in pairs]
+        split = [split_words(sentence) for sentence in sentences]
+        readings = [
+            self._reader.read(query, words[:MAX_WORDS] or split_words("."))
+            for (query, _), words in zip(pairs, split, strict=True)
+        ]
         encoded = {}
         for batch in _batches([len(reading.tokens) for reading in readings]):
             outputs = self._encoder(**encoder_inputs([readings[at] for at in batch], [limit] * len(batch)))
             for at, memory, syntax, heads, relevance in zip(batch, *outputs, strict=True):
                 count = len(readings[at].words)
                 arrays = memory[: FIRST_WORD + count], syntax[:count], heads[:count, :count]
-                complete = len(split[at][1]) == count
-                encoded[at] = Encoded(pairs[at][1], limit, float(relevance), complete, readings[at], *arrays)
+                complete = len(split[at]) == count
+                encoded[at] = Encoded(sentences[at], limit, float(relevance), complete, readings[at], *arrays)
         return [encoded[at] for at in range(len(pairs))]
 
     def write(self, encoded: Sequence[Encoded], *, stop_at: float | None = None) -> list[list[Draft]]:

@@ -125,10 +125,10 @@ class _Trainer:
     def train_stage(self, stage: Stage[Any], steps: int, seconds: float) -> None:
         at, team = self.saved.position, self.team
         optimizer = self._optimizer(stage)
-        validation = validation_batches(stage)
-        held_out = validation[team.rank :: team.processes]
+        all_held_out = validation_batches(stage)
+        held_out = all_held_out[team.rank :: team.processes]
         # A short run must not spend most of its time on validation.
-        validations = max(1, min(stage.validations, steps * team.processes // max(len(validation), 1)))
+        validations = max(1, min(stage.validations, steps * team.processes // max(len(all_held_out), 1)))
         batches = Batches(stage, self.run.seed, team.rank, team.processes)
         recent: list[dict[str, Tensor]] = []
         started, saved_at = time.monotonic() - at.seconds, at.seconds
